@@ -1,0 +1,1 @@
+"""From an aligned crop to the vector that stands for a face."""

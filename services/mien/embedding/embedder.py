@@ -1,0 +1,27 @@
+"""ArcFace-style embedders, such as SFace (Zhong et al., 2021)."""
+
+import numpy as np
+
+from mien.core.arrays import Floats, Pixels, unit
+from mien.core.concurrency import map_ordered
+from mien.models.registry import ModelSpec
+from mien.models.runtime import Runtime
+
+
+class FaceEmbedder:
+    def __init__(self, spec: ModelSpec, runtime: Runtime) -> None:
+        self.model_id = spec.id
+        self._network = runtime.load(spec)
+
+    def embed(self, crops: Pixels, *, mirrored: bool = False) -> Floats:
+        """A unit vector for each crop.
+
+        `mirrored` adds the mirror image's, at twice the cost. That is worth it for a photo that
+        is embedded once and compared for ever.
+        """
+        if not len(crops):
+            return np.empty((0, 0), np.float32)
+        views = np.concatenate([crops, crops[:, :, ::-1]]) if mirrored else crops
+        # A batch is no faster than its crops one by one, which can share the cores.
+        features = np.concatenate(list(map_ordered(self._network, views[:, None])))
+        return unit(features.reshape(-1, len(crops), features.shape[1]).sum(axis=0))

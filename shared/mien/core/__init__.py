@@ -1,0 +1,1 @@
+"""The vocabulary that every stage shares: values, protocols, geometry, settings and errors."""

@@ -1,0 +1,83 @@
+"""What Mien answers."""
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+
+class Status(StrEnum):
+    KNOWN = "known"
+    STRANGER = "stranger"
+    UNDECIDED = "undecided"
+    """No crop has been good enough yet, or two enrolled people fit equally well."""
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """The gallery's answer for one embedding."""
+
+    status: Status
+    person: str | None = None
+    similarity: float | None = None
+    """The cosine to the nearest enrolled face."""
+
+
+UNDECIDED = Match(Status.UNDECIDED)
+
+
+class Pose(NamedTuple):
+    """Degrees: positive towards the picture's right, upwards, and clockwise."""
+
+    yaw: float
+    pitch: float
+    roll: float
+
+
+@dataclass(frozen=True, slots=True)
+class Face:
+    """One face in one frame. Coordinates are pixels of the upright, full-size picture."""
+
+    box: tuple[float, float, float, float]
+    score: float
+    landmarks: tuple[tuple[float, float], ...]
+    track: int | None
+    """The same from frame to frame of a video. None in a photo."""
+    status: Status
+    person: str | None
+    similarity: float | None
+    quality: float
+    pose: Pose
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {name: getattr(self, name) for name in self.__slots__}
+        return fields | {"pose": self.pose._asdict()}
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """The faces of one photo or frame, from left to right."""
+
+    source: str
+    frame: int
+    time: float
+    faces: tuple[Face, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [face.person for face in self.faces if face.person is not None]
+
+    def to_json(self) -> str:
+        """One line of JSON Lines, without its newline."""
+        faces = [face.to_dict() for face in self.faces]
+        time = round(self.time, 3)
+        return json.dumps({"source": self.source, "frame": self.frame, "time": time, "faces": faces})
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """The answer to a one-to-one check."""
+
+    same: bool
+    similarity: float
+    threshold: float

@@ -1,0 +1,54 @@
+"""What a user can set."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, TypeAlias, get_args
+
+import platformdirs
+
+from mien.core.errors import SettingsError
+
+Device: TypeAlias = Literal["cpu", "cuda"]
+
+DEFAULT_FALSE_MATCH_RATE = 0.005
+LOWEST_MIN_FACE = 12
+
+
+def _folder_in(variable: str) -> Path | None:
+    value = os.environ.get(variable)
+    return Path(value) if value else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The folders default to `MIEN_DATA`, `MIEN_MODELS` and `MIEN_CACHE`, then to the user's."""
+
+    data: Path = field(
+        default_factory=lambda: _folder_in("MIEN_DATA") or platformdirs.user_data_path("mien")
+    )
+    """Holds the gallery."""
+    models: Path | None = field(default_factory=lambda: _folder_in("MIEN_MODELS"))
+    """Weight files under their published names, looked in before the hub. May be read-only."""
+    cache: Path = field(
+        default_factory=lambda: _folder_in("MIEN_CACHE") or platformdirs.user_cache_path("mien")
+    )
+    """Holds the prepared models. Safe to delete."""
+    device: Device = "cpu"
+    min_face: int | None = None
+    """The smallest face sought, in pixels. By default it grows with the picture."""
+    false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
+    """The share of strangers that may be given a name. Lower is safer and names fewer people."""
+
+    def __post_init__(self) -> None:
+        for name in ("data", "models", "cache"):
+            if (folder := getattr(self, name)) is not None:
+                object.__setattr__(self, name, Path(folder).expanduser())
+        if self.device not in get_args(Device):
+            raise SettingsError(f"the device must be cpu or cuda, not {self.device!r}")
+        if self.min_face is not None and self.min_face < LOWEST_MIN_FACE:
+            raise SettingsError(f"the smallest face must be {LOWEST_MIN_FACE} pixels or more")
+        if not 1e-9 <= self.false_match_rate <= 0.2:
+            raise SettingsError(
+                "the false-match rate must lie between 1e-9 and 0.2 (0.01 is one in a hundred)"
+            )

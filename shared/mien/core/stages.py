@@ -1,0 +1,45 @@
+"""What each stage offers. A stage that needs another is handed one of these, local or remote."""
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+from mien.core.arrays import Floats, Pixels
+from mien.core.faces import Faces, Sighting, TrackedFrame
+from mien.core.picture import Frame, Picture
+from mien.core.results import Match
+
+
+class Detector(Protocol):
+    def detect(self, picture: Picture) -> Faces:
+        """The picture's faces, from left to right."""
+
+
+class VideoDetector(Protocol):
+    def follow(self, frames: Iterable[Frame]) -> Iterator[Sighting]:
+        """One sighting for each frame, in order."""
+
+
+class Tracker(Protocol):
+    def update(self, sighting: Sighting) -> TrackedFrame: ...
+
+
+class Embedder(Protocol):
+    @property
+    def model_id(self) -> str: ...
+
+    def embed(self, crops: Pixels, *, mirrored: bool = False) -> Floats:
+        """A unit vector for each crop. `mirrored` also looks at its mirror image."""
+
+
+class Matcher(Protocol):
+    def identify(self, embedding: Floats, *, share: float = 1, presumed: str | None = None) -> Match:
+        """Who this is, spending `share` of the false-match rate.
+
+        The `presumed` person, whom earlier evidence named, needs a little less to keep the name.
+        """
+
+    def threshold(self, rate: float) -> float:
+        """The similarity that two different people exceed at this rate."""
+
+    def revision(self) -> int:
+        """A number that changes whenever the gallery does."""

@@ -1,0 +1,1 @@
+"""Photos, video files and cameras in; annotated photos and video out."""

@@ -1,0 +1,141 @@
+"""Live video: the latest frames, for as long as the camera is wanted."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator
+from contextlib import closing
+from functools import partial
+from typing import TypeAlias, cast
+
+import av
+import cv2
+
+from mien.core.arrays import Pixels
+from mien.core.errors import MediaError
+from mien.core.picture import Frame, Picture
+from mien.media import addresses
+from mien.media.decoding import Uprighter, open_container, reason_for, video_stream
+from mien.media.photos import from_bgr
+
+log = logging.getLogger(__name__)
+
+BUFFERED_FRAMES = 3  # enough for a network's bursts, and too few to fall behind
+FIRST_RETRY_SECONDS = 0.25
+LONGEST_RETRY_SECONDS = 8.0
+
+Capture: TypeAlias = Callable[[], Picture]  # converted only if the frame is not dropped
+
+
+class Camera:
+    """An RTSP or HTTP address, or the number of a local camera.
+
+    A thread reads it at the camera's own pace. Frames that the reader has no time for are
+    dropped, oldest first, and leave gaps in the frame numbers. A camera that has worked once
+    is reconnected until it is closed; one that never gives a frame is an error.
+    """
+
+    frame_count = None
+
+    def __init__(self, address: str | int, timeout: float = addresses.TIMEOUT_SECONDS) -> None:
+        self._address = address if isinstance(address, int) else addresses.checked(address)
+        self._timeout = timeout
+        self.label = (
+            f"camera {address}" if isinstance(address, int) else addresses.without_secrets(address)
+        )
+        self.received = 0
+        self.dropped = 0
+        self.reconnections = 0
+        self._waiting: deque[tuple[Capture, int, float]] = deque(maxlen=BUFFERED_FRAMES)
+        self._arrival = threading.Condition()
+        self._closed = threading.Event()
+        self._failure: Exception | None = None
+        self._started = 0.0
+
+    def frames(self) -> Generator[Frame, None, None]:
+        threading.Thread(target=self._read, daemon=True).start()
+        with closing(self):
+            while True:
+                with self._arrival:
+                    self._arrival.wait_for(lambda: self._waiting or self._closed.is_set())
+                    if self._closed.is_set():
+                        break
+                    capture, index, seconds = self._waiting.popleft()
+                yield Frame(capture(), index, seconds)
+        if self._failure:
+            raise self._failure
+
+    def close(self) -> None:
+        """End `frames`, from any thread."""
+        with self._arrival:
+            self._closed.set()
+            self._arrival.notify_all()
+
+    def _read(self) -> None:
+        try:
+            self._read_and_reconnect()
+        except Exception as error:  # noqa: BLE001 - raised again by `frames`
+            self._failure = error
+        self.close()
+
+    def _read_and_reconnect(self) -> None:
+        pause = FIRST_RETRY_SECONDS
+        while True:
+            before = self.received
+            try:
+                self._read_connection()
+            except MediaError as error:
+                if not self.received:
+                    raise
+                if self.received > before:
+                    pause = FIRST_RETRY_SECONDS
+                if not self._closed.is_set():
+                    log.warning("%s; trying again in %g s", error, pause)
+            if self._closed.wait(pause):
+                return
+            pause = min(2 * pause, LONGEST_RETRY_SECONDS)
+            self.reconnections += 1
+
+    def _read_connection(self) -> None:
+        address = self._address
+        captures = self._local(address) if isinstance(address, int) else self._remote(address)
+        with closing(captures):
+            for capture in captures:
+                if self._closed.is_set():
+                    return
+                self._offer(capture)
+        raise MediaError(f"{self.label}: the stream ended")
+
+    def _offer(self, capture: Capture) -> None:
+        # Cameras' own timestamps jump, start over or are made up, so arrival is the clock.
+        if not self.received:
+            self._started = time.monotonic()
+        with self._arrival:
+            self.dropped += len(self._waiting) == BUFFERED_FRAMES
+            self._waiting.append((capture, self.received, time.monotonic() - self._started))
+            self.received += 1
+            self._arrival.notify()
+
+    def _remote(self, address: str) -> Generator[Capture, None, None]:
+        options = addresses.NETWORK_OPTIONS
+        with open_container(address, self.label, options, self._timeout) as container:
+            stream = video_stream(container)
+            upright = Uprighter(stream)
+            try:
+                for frame in container.decode(stream):
+                    yield partial(upright, frame)
+            except av.FFmpegError as error:
+                raise MediaError(f"{self.label}: {reason_for(error)}") from None
+
+    def _local(self, number: int) -> Generator[Capture, None, None]:
+        # OpenCV, unlike FFmpeg, numbers the cameras the same way on every system.
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        device = cv2.VideoCapture(number)
+        try:
+            if not device.isOpened():
+                raise MediaError(f"{self.label}: not found, in use, or not allowed")
+            while (grabbed := device.read())[0]:
+                yield partial(lambda bgr: Picture(from_bgr(bgr)), cast(Pixels, grabbed[1]))
+        finally:
+            device.release()

@@ -1,0 +1,70 @@
+"""The use of FFmpeg that files and cameras share."""
+
+from typing import cast
+
+import av
+import cv2
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from mien.core.arrays import Pixels
+from mien.core.errors import MediaError
+from mien.core.picture import Picture
+
+MAX_FRAME_PIXELS = 8192 * 4608  # beyond 8K
+# Left to itself, FFmpeg also "plays" text files, and playlists that name other files or hosts.
+CONTAINERS = (
+    "asf,avi,dhav,dv,flv,gif,h264,hevc,ivf,live_flv,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,"
+    "mpjpeg,mxf,nut,ogg,rm,rtsp,wtv,yuv4mpegpipe,jpeg_pipe"
+)
+_QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+
+
+def open_container(
+    location: str, label: str, options: dict[str, str], timeout: float | None = None
+) -> InputContainer:
+    """Open a file or an address that has a video stream. Errors name `label` and nothing else."""
+    limits = {"format_whitelist": CONTAINERS, "max_pixels": str(MAX_FRAME_PIXELS)}
+    try:
+        container = av.open(
+            location, options=options | limits, timeout=timeout, metadata_errors="replace"
+        )
+    except av.FFmpegError as error:
+        # FFmpeg's own message repeats the address, with its password.
+        raise MediaError(f"{label}: {reason_for(error)}") from None
+    stream = container.streams.best("video")
+    if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+        container.close()
+        raise MediaError(f"{label}: holds no video that Mien can decode")
+    if stream.width * stream.height > MAX_FRAME_PIXELS:
+        container.close()
+        raise MediaError(f"{label}: larger than the limit of 8K a frame")
+    return container
+
+
+def video_stream(container: InputContainer) -> av.VideoStream:
+    return cast(av.VideoStream, container.streams.best("video"))
+
+
+def reason_for(error: av.FFmpegError) -> str:
+    if isinstance(error, av.ExitError):
+        return "no answer"
+    if isinstance(error, ValueError | EOFError):
+        return "not a photo or a video that Mien reads, or cut short before its index"
+    return str(error.strerror)
+
+
+class Uprighter:
+    """Turns a stream's frames into RGB, upright and with square pixels, as a player shows them."""
+
+    def __init__(self, stream: av.VideoStream) -> None:
+        self._stretch = min(max(stream.sample_aspect_ratio or 1, 0.25), 4)
+        self._reformatter = VideoReformatter()
+
+    def __call__(self, frame: av.VideoFrame) -> Picture:
+        width = round(frame.width * self._stretch)
+        rgb = self._reformatter.reformat(frame, width=width, format="rgb24", threads=1)
+        pixels = rgb.to_ndarray()
+        if quarter_turns := round(frame.rotation / 90) % 4:
+            pixels = cv2.rotate(pixels, _QUARTER_TURNS[quarter_turns])
+        return Picture(cast(Pixels, pixels))

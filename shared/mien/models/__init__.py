@@ -1,0 +1,1 @@
+"""Weight files: what they are, how they are fetched and prepared, and what runs them."""

@@ -1,0 +1,65 @@
+"""The one interface between the stages and whatever runs their networks."""
+
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import onnxruntime
+
+from mien.core.arrays import Floats, Pixels
+from mien.core.errors import ModelError
+from mien.core.settings import Settings
+from mien.models.cache import prepared_model
+from mien.models.registry import ModelSpec
+
+
+class Network(Protocol):
+    def __call__(self, images: Pixels, /) -> Floats:
+        """Run on RGB images (batch, height, width, 3). Threads may call at once."""
+
+
+class Runtime(Protocol):
+    def load(self, spec: ModelSpec) -> Network: ...
+
+
+class OnnxRuntime:
+    """Runs the networks in onnxruntime, on the device that the settings name or not at all."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._provider = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}[
+            settings.device
+        ]
+        if self._provider not in onnxruntime.get_available_providers():
+            raise ModelError(
+                "the device cuda needs an NVIDIA GPU, and onnxruntime-gpu in place of onnxruntime"
+            )
+
+    def load(self, spec: ModelSpec) -> Network:
+        return _OnnxNetwork(prepared_model(spec, self._settings), self._provider)
+
+
+class _OnnxNetwork:
+    def __init__(self, path: Path, provider: str) -> None:
+        options = onnxruntime.SessionOptions()
+        # These networks are too small to split well, so each call gets one core and the
+        # pipeline makes several calls at once.
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every input size seen
+        options.log_severity_level = 3
+        try:
+            self._session = onnxruntime.InferenceSession(
+                path, options, providers=[provider], enable_fallback=False
+            )
+        except Exception as error:  # onnxruntime's errors share no base class
+            raise ModelError(
+                f"cannot load {path}; if it is damaged, delete it and try again ({error})"
+            ) from error
+        if provider not in self._session.get_providers():
+            raise ModelError("CUDA did not start; check the GPU's driver and libraries")
+        self._input = self._session.get_inputs()[0].name
+
+    def __call__(self, images: Pixels, /) -> Floats:
+        planes = images.transpose(0, 3, 1, 2).astype(np.float32, order="C")
+        output: Floats = self._session.run(None, {self._input: planes})[0]
+        return output

@@ -1,7 +1,7 @@
 """Faces in video, at a cost that follows the faces and not the pixels."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 
 from mien.core.arrays import Floats
@@ -46,7 +46,7 @@ class Follower:
         self._held: list[_Held] = []
         self._last_sweep = self._last_full_sweep = -math.inf
 
-    def follow(self, frames: Iterable[Frame]) -> Iterator[Sighting]:
+    def follow(self, frames: Iterable[Frame]) -> Generator[Sighting, None, None]:
         """One sighting for each frame, in order, also of those held when the source fails."""
         try:
             for frame in frames:

@@ -74,7 +74,9 @@ class Places:
             place.held_face = at in rows
 
         kept = geometry.distinct(_boxes(places), ranks).tolist()
-        self._places = [places[at] for at in kept if abs(frame.time - places[at].since) < WATCH_SECONDS]
+        self._places = [
+            places[at] for at in kept if abs(frame.time - places[at].since) < WATCH_SECONDS
+        ]
         return found[[rows[at] for at in kept if at in rows]]
 
     def _look(self, picture: Picture) -> tuple[list[int], Detections]:

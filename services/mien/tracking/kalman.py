@@ -36,7 +36,10 @@ class Motion:
 
     def correct(self, centre: complex, size: float) -> None:
         variance = self._position_variance + POSITION_NOISE**2
-        position_gain, velocity_gain = self._position_variance / variance, self._covariance / variance
+        position_gain, velocity_gain = (
+            self._position_variance / variance,
+            self._covariance / variance,
+        )
         surprise = centre - self.centre
         self.centre += position_gain * surprise
         self._velocity += velocity_gain * surprise

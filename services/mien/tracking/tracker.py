@@ -51,7 +51,9 @@ class _Track:
             return math.inf
         likeness = float(seen.look @ self._usual_look)
         unseen = time - self.last_seen
-        if likeness < (LIKENESS_AFTER_CUT if cut else LIKENESS_AFTER_GAP if unseen > GAP_SECONDS else -1):
+        if likeness < (
+            LIKENESS_AFTER_CUT if cut else LIKENESS_AFTER_GAP if unseen > GAP_SECONDS else -1
+        ):
             return math.inf
         # The last term stands for Deep SORT's cascade: tracks seen lately choose first.
         return distance + growth + APPEARANCE_WEIGHT * (1 - likeness) + 0.3 * min(unseen, 1)

@@ -1,9 +1,11 @@
 """What Mien answers."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
+
+from mien.core.faces import Faces
 
 
 class Status(StrEnum):
@@ -41,17 +43,39 @@ class Face:
     box: tuple[float, float, float, float]
     score: float
     landmarks: tuple[tuple[float, float], ...]
-    track: int | None
-    """The same from frame to frame of a video. None in a photo."""
-    status: Status
-    person: str | None
-    similarity: float | None
     quality: float
     pose: Pose
+    track: int | None = None
+    """The same from frame to frame of a video. None in a photo."""
+    status: Status = Status.UNDECIDED
+    person: str | None = None
+    similarity: float | None = None
+
+    def named(self, match: Match, track: int | None = None) -> "Face":
+        similarity = None if match.similarity is None else round(match.similarity, 3)
+        return replace(
+            self, track=track, status=match.status, person=match.person, similarity=similarity
+        )
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in self.__slots__}
         return fields | {"pose": self.pose._asdict()}
+
+
+def describe(faces: Faces) -> list[Face]:
+    """A batch as plain values, as yet unnamed, with no more digits than mean something."""
+    if not len(faces):
+        return []
+    columns = zip(
+        (faces.boxes, faces.scores, faces.landmarks, faces.qualities, faces.poses),
+        (1, 3, 1, 3, 1),
+        strict=True,
+    )
+    rounded = (column.astype(float).round(digits).tolist() for column, digits in columns)
+    return [
+        Face(tuple(box), score, tuple(map(tuple, landmarks)), quality, Pose(*pose))
+        for box, score, landmarks, quality, pose in zip(*rounded, strict=True)
+    ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +95,9 @@ class Result:
         """One line of JSON Lines, without its newline."""
         faces = [face.to_dict() for face in self.faces]
         time = round(self.time, 3)
-        return json.dumps({"source": self.source, "frame": self.frame, "time": time, "faces": faces})
+        return json.dumps(
+            {"source": self.source, "frame": self.frame, "time": time, "faces": faces}
+        )
 
 
 @dataclass(frozen=True, slots=True)

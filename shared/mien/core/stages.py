@@ -1,6 +1,6 @@
 """What each stage offers. A stage that needs another is handed one of these, local or remote."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import Protocol
 
 from mien.core.arrays import Floats, Pixels
@@ -15,7 +15,7 @@ class Detector(Protocol):
 
 
 class VideoDetector(Protocol):
-    def follow(self, frames: Iterable[Frame]) -> Iterator[Sighting]:
+    def follow(self, frames: Iterable[Frame]) -> Generator[Sighting, None, None]:
         """One sighting for each frame, in order."""
 
 
@@ -32,7 +32,9 @@ class Embedder(Protocol):
 
 
 class Matcher(Protocol):
-    def identify(self, embedding: Floats, *, share: float = 1, presumed: str | None = None) -> Match:
+    def identify(
+        self, embedding: Floats, *, share: float = 1, presumed: str | None = None
+    ) -> Match:
         """Who this is, spending `share` of the false-match rate.
 
         The `presumed` person, whom earlier evidence named, needs a little less to keep the name.

@@ -1,7 +1,7 @@
 """From what a user names to the photos, videos and cameras that it stands for."""
 
 import os
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -30,6 +30,17 @@ class Still:
 Video: TypeAlias = VideoFile | Footage | Camera
 Source: TypeAlias = Still | Video
 SourceLike: TypeAlias = Source | Photo | int
+ErrorHandler: TypeAlias = Callable[[MediaError], None]
+
+
+def find_all(given: Iterable[SourceLike], on_error: ErrorHandler) -> list[Source]:
+    found: list[Source] = []
+    for each in given:
+        try:
+            found += find_sources(each)
+        except MediaError as error:
+            on_error(error)
+    return found
 
 
 def find_sources(given: SourceLike) -> list[Source]:

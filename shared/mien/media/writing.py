@@ -41,7 +41,9 @@ class VideoWriter:
     The file takes its name on `close`, whether or not the source was read to its end.
     """
 
-    def __init__(self, path: Path, width: int, height: int, original: InputContainer | None) -> None:
+    def __init__(
+        self, path: Path, width: int, height: int, original: InputContainer | None
+    ) -> None:
         self._path = path
         self._reformatter = VideoReformatter()
         self._last_pts = -1

@@ -6,13 +6,13 @@ import numpy as np
 import onnx
 
 from mien.models.graph import Graph
-from mien.models.registry import ModelSpec
+from mien.models.registry import EmbedderSpec, ModelSpec
 
 
 def prepare(spec: ModelSpec, published: Path) -> onnx.ModelProto:
     graph = Graph(published)
     graph.fold_quantised_weights()
-    return {"detector": _prepare_yunet, "embedder": _prepare_embedder}[spec.role](graph)
+    return _prepare_embedder(graph) if isinstance(spec, EmbedderSpec) else _prepare_yunet(graph)
 
 
 def _prepare_yunet(graph: Graph) -> onnx.ModelProto:

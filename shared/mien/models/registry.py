@@ -1,13 +1,13 @@
 """One spec for each weight file."""
 
 from dataclasses import dataclass
-from typing import Literal
+
+from mien.core.calibration import Calibration
 
 
 @dataclass(frozen=True)
 class ModelSpec:
     name: str
-    role: Literal["detector", "embedder"]
     repository: str
     """On huggingface.co."""
     filename: str
@@ -24,20 +24,27 @@ class ModelSpec:
         return f"https://huggingface.co/{self.repository}/blob/main/{self.filename}"
 
 
+@dataclass(frozen=True)
+class EmbedderSpec(ModelSpec):
+    dimensions: int
+    calibration: Calibration
+    """From `mien eval calibrate`."""
+
+
 YUNET = ModelSpec(
     name="yunet",
-    role="detector",
     repository="opencv/face_detection_yunet",
     filename="face_detection_yunet_2023mar_int8bq.onnx",
     sha256="49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
     licence="MIT",
 )
-SFACE = ModelSpec(
+SFACE = EmbedderSpec(
     name="sface",
-    role="embedder",
     repository="opencv/face_recognition_sface",
     filename="face_recognition_sface_2021dec_int8bq.onnx",
     sha256="fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
     licence="Apache-2.0",
+    dimensions=128,
+    calibration=Calibration(centre=0.0, spread=0.113),
 )
 REGISTRY = (YUNET, SFACE)

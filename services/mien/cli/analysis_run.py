@@ -1,0 +1,154 @@
+"""One run of `mien analyze`: its progress, its JSON Lines and its closing table."""
+
+import os
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
+from itertools import groupby
+from pathlib import Path
+from typing import TextIO
+
+from rich.progress import Progress
+
+from mien.cli import terminal
+from mien.media.sources import MEDIA_SUFFIXES, Source, Still, find_all
+from mien.pipeline import Appearance, Camera, Mien, MienError, Result, SettingsError, Summary
+from mien.pipeline.targets import refuse_overwriting
+
+STANDARD_OUTPUT = Path("-")
+INTERRUPTED = 130
+MOST_LISTED = 8
+
+
+class AnalysisRun:
+    def __init__(self, mien: Mien, jsonl: Path | None, out: Path | None) -> None:
+        self._mien = mien
+        self._jsonl = jsonl
+        self._out = out
+        self._summary = Summary()
+        self._results = self._failures = 0
+        self._sources: list[Source] = []
+
+    def run(self, given: Sequence[str]) -> int:
+        """Gives the exit status."""
+        self._sources = find_all(given, self._fail)
+        self._check_jsonl()
+        cameras = [source for source in self._sources if isinstance(source, Camera)]
+        started, status = time.monotonic(), 0
+        try:
+            self._analyze()
+        except KeyboardInterrupt:
+            status = 0 if cameras else INTERRUPTED  # it is how a camera's run is meant to end
+        if self._results:
+            self._print_summary()
+            seconds = time.monotonic() - started
+            only_photos = all(isinstance(source, Still) for source in self._sources)
+            done = terminal.counted(self._results, "photo" if only_photos else "frame")
+            terminal.note(f"{done} in {seconds:.1f} s")
+            for camera in cameras:
+                terminal.note(f"{camera.label}: dropped {camera.dropped:,} of {camera.received:,}")
+        return status or int(self._failures > 0)
+
+    def _analyze(self) -> None:
+        results = self._mien.analyze(*self._sources, out=self._out, on_error=self._fail)
+        with ExitStack() as stack:
+            stack.enter_context(closing(results))
+            progress = _SourceProgress(stack.enter_context(terminal.progress_bar()), self._sources)
+            lines: TextIO | None = None
+            for result in results:
+                if not self._results:  # only now, so that a run that fails replaces no file
+                    lines = self._open_jsonl(stack)
+                    if self._mien.gallery.is_empty():
+                        terminal.warn("nobody is enrolled, so nobody is named; see `mien enroll`")
+                self._results += 1
+                self._summary.add(result)
+                progress.advance(result)
+                if lines:
+                    print(result.to_json(), file=lines, flush=True)
+
+    def _fail(self, error: MienError) -> None:
+        terminal.complain(error)
+        self._failures += 1
+
+    def _check_jsonl(self) -> None:
+        if self._jsonl is not None:
+            if self._jsonl.suffix.lower() in MEDIA_SUFFIXES:
+                raise SettingsError(f"--jsonl would write text over {self._jsonl}")
+            refuse_overwriting(self._sources, [self._jsonl])
+
+    def _open_jsonl(self, stack: ExitStack) -> TextIO | None:
+        if self._jsonl is None:
+            return None
+        if self._jsonl == STANDARD_OUTPUT:
+            return sys.stdout
+        self._jsonl.parent.mkdir(parents=True, exist_ok=True)
+        return stack.enter_context(self._jsonl.open("w", encoding="utf-8"))
+
+    def _print_summary(self) -> None:
+        console = terminal.err if self._jsonl == STANDARD_OUTPUT else terminal.out
+        photos = {source.label for source in self._sources if isinstance(source, Still)}
+        everyone = sorted(self._summary.appearances, key=_strangers_last)
+        rows = []
+        for person, group in groupby(everyone, lambda seen: seen.person):
+            name, appearances = person or "(strangers)", list(group)
+            if in_photos := [seen for seen in appearances if seen.source in photos]:
+                files = _some([os.path.basename(seen.source) for seen in in_photos])  # noqa: PTH119
+                rows.append((name, terminal.counted(len(in_photos), "photo"), files))
+            for seen in appearances:
+                if seen.source not in photos:
+                    where = f"{seen.source}: " * (len(self._sources) > 1)
+                    rows.append((name, *_in_video(seen, where)))
+        if rows:
+            terminal.table(["who", "seen in", "when or where"], rows, console)
+        else:
+            console.print("No face was clear enough to recognise.")
+
+
+class _SourceProgress:
+    """One bar that counts the photos, and one for each video or camera that is running."""
+
+    def __init__(self, bar: Progress, sources: Sequence[Source]) -> None:
+        self._bar = bar
+        self._videos = {each.label: each for each in sources if not isinstance(each, Still)}
+        photos = sum(isinstance(source, Still) for source in sources)
+        self._photos = bar.add_task("photos", total=photos, visible=photos > 1)
+        self._file = bar.add_task("", visible=False)
+        self._cameras = {
+            label: bar.add_task(terminal.printable(label), total=None)
+            for label, video in self._videos.items()
+            if isinstance(video, Camera)
+        }
+
+    def advance(self, result: Result) -> None:
+        if (video := self._videos.get(result.source)) is None:
+            self._bar.advance(self._photos)
+        elif isinstance(video, Camera):
+            description = terminal.printable(f"{video.label} {', '.join(result.names)}")
+            self._bar.update(self._cameras[video.label], advance=1, description=description)
+        elif result.frame == 0:
+            self._bar.remove_task(self._file)
+            name = terminal.printable(Path(video.label).name)
+            self._file = self._bar.add_task(name, total=video.frame_count, completed=1)
+        else:
+            self._bar.advance(self._file)
+
+
+def _strangers_last(seen: Appearance) -> tuple[bool, str]:
+    return seen.person is None, (seen.person or "").casefold()
+
+
+def _in_video(seen: Appearance, where: str) -> tuple[str, str]:
+    spans = [f"{_clock(start)}-{_clock(end)}" for start, end in seen.spans]
+    return terminal.counted(seen.frames, "frame"), where + _some(spans, 10 * MOST_LISTED)
+
+
+def _some(items: Iterable[str], most: int = MOST_LISTED) -> str:
+    listed = list(items)
+    return ", ".join(listed[:most]) + f" and {len(listed) - most:,} more" * (len(listed) > most)
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{tenths / 10:04.1f}"

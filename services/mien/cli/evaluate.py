@@ -1,0 +1,127 @@
+"""`mien eval`."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mien.cli import terminal
+from mien.cli.options import Json, engine, with_settings
+
+if TYPE_CHECKING:
+    from mien.evaluation.open_set import People
+    from mien.evaluation.report import Report
+    from mien.evaluation.subjects import SubjectEmbedder
+    from mien.pipeline import Mien
+
+app = typer.Typer(
+    help="Measure Mien on a data set. Your gallery is not used.", no_args_is_help=True
+)
+
+Dataset = Annotated[Path, typer.Argument(exists=True, file_okay=False, help="The set's folder.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the figures and plots go.")]
+REPORTS = Path("reports")
+
+
+@app.command()
+@with_settings
+def lfw(
+    context: typer.Context, dataset: Dataset, out: Out = REPORTS, as_json: Json = False
+) -> None:
+    """Verification on LFW's ten folds."""
+    from mien.evaluation.pairs import evaluate_pairs, read_lfw
+
+    _publish(evaluate_pairs("lfw", read_lfw(dataset), _subjects(context)), out, as_json)
+
+
+@app.command()
+@with_settings
+def cfp(
+    context: typer.Context, dataset: Dataset, out: Out = REPORTS, as_json: Json = False
+) -> None:
+    """Verification on CFP's ten folds, frontal-frontal and frontal-profile."""
+    from mien.evaluation.pairs import evaluate_pairs, read_cfp
+
+    _publish(evaluate_pairs("cfp", read_cfp(dataset), _subjects(context)), out, as_json)
+
+
+@app.command()
+@with_settings
+def fddb(
+    context: typer.Context, dataset: Dataset, out: Out = REPORTS, as_json: Json = False
+) -> None:
+    """Detection on the FDDB folds that are present."""
+    from mien.evaluation.fddb import evaluate_fddb
+
+    report = evaluate_fddb(dataset, _subjects(context).detector, terminal.with_progress)
+    _publish(report, out, as_json)
+
+
+@app.command()
+@with_settings
+def tracking(
+    context: typer.Context, dataset: Dataset, out: Out = REPORTS, as_json: Json = False
+) -> None:
+    """Tracking on OTB sequences: videos, each with a NAME.txt of boxes."""
+    from mien.evaluation.tracking import evaluate_tracking
+
+    _publish(evaluate_tracking(dataset, _scratch(context), terminal.with_progress), out, as_json)
+
+
+@app.command()
+@with_settings
+def calibrate(
+    context: typer.Context, dataset: Dataset, out: Out = REPORTS, as_json: Json = False
+) -> None:
+    """Fit the threshold's curve on one half of a folder of people."""
+    from mien.evaluation import open_set
+
+    _publish(open_set.calibrate(_halves(dataset)[0], _subjects(context)), out, as_json)
+
+
+@app.command()
+@with_settings
+def strangers(
+    context: typer.Context,
+    dataset: Dataset,
+    enrolled: Annotated[int, typer.Option(metavar="N", help="How many people to enrol.")] = 1000,
+    out: Out = REPORTS,
+    as_json: Json = False,
+) -> None:
+    """Enrol people from the other half, one photo each, and count right and wrong names."""
+    from mien.evaluation.open_set import evaluate_search
+
+    people = _halves(dataset)[1]
+    report = evaluate_search(people, enrolled, _scratch(context), terminal.with_progress)
+    _publish(report, out, as_json)
+
+
+def _halves(dataset: Path) -> "tuple[People, People]":
+    from mien.evaluation.open_set import halves
+    from mien.evaluation.pairs import lfw_people_folder
+    from mien.media.sources import photos_by_person
+
+    return halves(photos_by_person(lfw_people_folder(dataset)))
+
+
+def _scratch(context: typer.Context) -> "Mien":
+    return engine(context, data=context.with_resource(TemporaryDirectory()))
+
+
+def _subjects(context: typer.Context) -> "SubjectEmbedder":
+    """Every photo of these sets holds a face, so the detector reports faint ones too."""
+    from mien.detection.search import FAINT_SCORE
+    from mien.evaluation.subjects import SubjectEmbedder
+
+    mien = _scratch(context)
+    return SubjectEmbedder(mien.detector(FAINT_SCORE), mien.stages.embedder, terminal.with_progress)
+
+
+def _publish(report: "Report", out: Path, as_json: bool) -> None:
+    if as_json:
+        print(report.to_json())
+    else:
+        rows = [(name.replace("_", " "), round(value, 4)) for name, value in report.figures.items()]
+        terminal.table([report.name, ""], rows)
+    terminal.note("Wrote " + ", ".join(map(str, report.save(out))))

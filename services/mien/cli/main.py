@@ -1,0 +1,53 @@
+"""The `mien` command: its verbs, and how it ends."""
+
+import logging
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from mien.cli import analyze, enroll, evaluate, models, people, terminal, verify
+from mien.cli.options import with_settings
+from mien.core.errors import MienError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (enroll.enroll, analyze.analyze, verify.verify):
+    app.command()(with_settings(command))
+app.add_typer(people.app, name="people")
+app.add_typer(models.app, name="models")
+app.add_typer(evaluate.app, name="eval")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        terminal.say(f"mien {version('mien')}")
+        raise typer.Exit
+
+
+@app.callback()
+@with_settings
+def settings(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Tell who is in a video, and when, from one to a few photos of each person."""
+
+
+def main() -> None:
+    log = logging.getLogger("mien")
+    log.addHandler(terminal.MessageHandler())
+    log.setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # files are closed, as on Ctrl-C
+    try:
+        app()
+    except MienError as error:
+        terminal.complain(error)
+        sys.exit(1)
+    except OSError as error:
+        terminal.complain(f"{error.filename}: {error.strerror}" if error.filename else error)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""The standard protocols, run on the same stages that name people."""

@@ -1,0 +1,45 @@
+"""Embedding data sets whose every photo is centred on one face."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mien.core import geometry
+from mien.core.arrays import Floats
+from mien.core.concurrency import map_ordered
+from mien.core.errors import DatasetError
+from mien.core.stages import Detector, Embedder
+from mien.evaluation.report import Progress, no_progress
+from mien.media.photos import read_photo
+
+
+def most_central(boxes: Floats, frame: Floats) -> int:
+    """The box that best covers the middle half of the frame."""
+    middle = (frame + np.tile(geometry.centres(frame), 2)) / 2
+    return int(geometry.iou(boxes, middle[None]).argmax())
+
+
+@dataclass(frozen=True)
+class SubjectEmbedder:
+    detector: Detector
+    embedder: Embedder
+    progress: Progress = no_progress
+
+    def embed(self, paths: Sequence[Path]) -> Floats:
+        """Each photo's central face, as enrolment embeds it. Zeros where no face is found."""
+        vectors = list(self.progress(map_ordered(self._embed, paths), len(paths)))
+        found = next((vector for vector in vectors if vector is not None), None)
+        if found is None:
+            raise DatasetError("no face was found in any photo")
+        return np.array([found * 0 if vector is None else vector for vector in vectors])
+
+    def _embed(self, path: Path) -> Floats | None:
+        picture = read_photo(path)
+        faces = self.detector.detect(picture)
+        if not len(faces):
+            return None
+        crop = faces.crops[[most_central(faces.boxes, picture.box)]]
+        vector: Floats = self.embedder.embed(crop, mirrored=True)[0]
+        return vector

@@ -1,0 +1,56 @@
+"""The stages composed in one process, for one photo or one video."""
+
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from mien.core.concurrency import read_ahead
+from mien.core.errors import MediaError
+from mien.core.faces import USABLE_QUALITY
+from mien.core.picture import Frame, Picture
+from mien.core.results import Result, describe
+from mien.core.stages import Detector, Embedder, Matcher, Tracker, VideoDetector
+from mien.pipeline.assembler import Assembler
+
+SIGHTINGS_AHEAD = 32  # detection hands over a sweep's worth at a time
+
+
+@dataclass(frozen=True)
+class Stages:
+    detector: Detector
+    new_follower: Callable[[bool], VideoDetector]
+    """Is told whether the source is live."""
+    new_tracker: Callable[[], Tracker]
+    embedder: Embedder
+    matcher: Matcher
+
+    def analyze_photo(self, picture: Picture, label: str) -> Result:
+        faces = self.detector.detect(picture)
+        described = describe(faces)
+        usable = np.flatnonzero(faces.qualities >= USABLE_QUALITY)
+        for row, embedding in zip(usable, self.embedder.embed(faces.crops[usable]), strict=True):
+            described[row] = described[row].named(self.matcher.identify(embedding))
+        return Result(label, 0, 0.0, tuple(described))
+
+    def analyze_video(
+        self, frames: Iterable[Frame], label: str, *, live: bool = False
+    ) -> Generator[Result, None, None]:
+        """A result for every frame. A file's are the same however the threads are scheduled.
+
+        A live source gives one result for each frame before the next is asked for.
+        """
+        sightings = self.new_follower(live).follow(frames)
+        if not live:
+            sightings = read_ahead([sightings], SIGHTINGS_AHEAD)
+        tracker, assembler = self.new_tracker(), Assembler(label, self.matcher, live=live)
+        try:
+            with closing(sightings):
+                for tracked in map(tracker.update, sightings):
+                    embeddings = self.embedder.embed(tracked.faces.crops[tracked.sampled])
+                    yield from assembler.update(tracked, embeddings)
+        except MediaError:
+            yield from assembler.flush()  # what was read of a damaged file still counts
+            raise
+        yield from assembler.flush()

@@ -1,0 +1,110 @@
+"""From tracked frames and their embeddings to results with names."""
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mien.core.arrays import Floats
+from mien.core.faces import TrackedFrame
+from mien.core.results import UNDECIDED, Face, Result, describe
+from mien.core.stages import Matcher
+from mien.pipeline.identity import Identity
+
+HOLD_SECONDS = 3.0  # longer than the tracker waits between rechecks
+MAX_HELD_FRAMES = 1000
+GALLERY_POLL_SECONDS = 0.5
+
+
+@dataclass(slots=True)
+class _Stretch:
+    """A run of one track's frames, from one crop or doubt to the next."""
+
+    identity: Identity
+    trusted: bool = True
+    """Whether these frames are known to show `identity`."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Held:
+    frame: int
+    time: float
+    faces: list[Face]
+    stretches: list[_Stretch]
+
+
+class Assembler:
+    """Holds what is known of each track of one source.
+
+    A file's results wait a while, so that later evidence reaches them: a track's first frames
+    gain its name, and the frames before a failed recheck lose it.
+    """
+
+    def __init__(self, source: str, matcher: Matcher, *, live: bool = False) -> None:
+        self._source = source
+        self._matcher = matcher
+        self._hold = 0.0 if live else HOLD_SECONDS
+        self._stretches: dict[int, _Stretch] = {}
+        self._held: deque[_Held] = deque()
+        self._numbers = itertools.count(1)
+        self._revision: int | None = None
+        self._last_poll = -math.inf
+
+    def update(self, tracked: TrackedFrame, embeddings: Floats) -> Iterator[Result]:
+        """Take the next frame, with an embedding for each sampled row. Gives what is ready."""
+        for track in tracked.ended:
+            del self._stretches[track]
+        self._follow_gallery(tracked.time)
+        for row, track in enumerate(tracked.tracks):
+            if track not in self._stretches:
+                self._stretches[track] = _Stretch(self._new_identity(), trusted=False)
+            elif row in tracked.doubted:
+                self._stretches[track] = _Stretch(self._stretches[track].identity, trusted=False)
+        for row, embedding in zip(tracked.sampled, embeddings, strict=True):
+            self._weigh(tracked.tracks[row], embedding, float(tracked.faces.qualities[row]))
+
+        stretches = [self._stretches[track] for track in tracked.tracks]
+        self._held.append(_Held(tracked.frame, tracked.time, describe(tracked.faces), stretches))
+        while self._held and (
+            tracked.time - self._held[0].time >= self._hold or len(self._held) > MAX_HELD_FRAMES
+        ):
+            yield self._release()
+
+    def flush(self) -> Iterator[Result]:
+        while self._held:
+            yield self._release()
+
+    def _weigh(self, track: int, embedding: Floats, quality: float) -> None:
+        stretch = self._stretches[track]
+        identity = stretch.identity
+        if identity.admits(embedding, quality, doubted=not stretch.trusted):
+            stretch.trusted = True
+        else:
+            identity = self._new_identity()
+            if stretch.trusted:  # the face changed somewhere in this stretch, unnoticed
+                stretch.trusted = False
+            else:  # it changed at the doubt that began this stretch
+                stretch.identity, stretch.trusted = identity, True
+        identity.add(embedding, quality)
+        self._stretches[track] = _Stretch(identity)
+
+    def _follow_gallery(self, time: float) -> None:
+        """Someone enrolled, renamed or forgotten while in view is taken in without a new crop."""
+        if not self._stretches or time - self._last_poll < GALLERY_POLL_SECONDS:
+            return
+        self._last_poll, before, self._revision = time, self._revision, self._matcher.revision()
+        if self._revision != before:
+            for stretch in self._stretches.values():
+                stretch.identity.decide()
+
+    def _new_identity(self) -> Identity:
+        return Identity(next(self._numbers), self._matcher)
+
+    def _release(self) -> Result:
+        held = self._held.popleft()
+        faces = [
+            face.named(each.identity.match if each.trusted else UNDECIDED, each.identity.number)
+            for face, each in zip(held.faces, held.stretches, strict=True)
+        ]
+        return Result(self._source, held.frame, held.time, tuple(faces))

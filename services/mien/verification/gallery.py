@@ -1,0 +1,190 @@
+"""The enrolled people, in SQL. Nothing here needs a model."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC
+from itertools import groupby, islice
+from typing import Any
+
+import sqlalchemy as sa
+
+from mien.core.arrays import Floats
+from mien.core.errors import GalleryError, UnknownPersonError
+from mien.store.database import Database
+from mien.store.schema import embeddings, erasures, gallery_state, people, photos
+from mien.verification import index
+from mien.verification.names import clean_name, key_of
+from mien.verification.records import Person, Portrait, Record, decode_vector, encode_vector
+
+log = logging.getLogger(__name__)
+
+PEOPLE_PER_STATEMENT = 500
+
+
+class Gallery:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        try:
+            self._scrub()  # finishes a `forget` that was interrupted
+        except GalleryError as error:
+            log.warning("%s", error)
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        with self.database.transaction() as connection:
+            connection.execute(gallery_state.update().values(revision=gallery_state.c.revision + 1))
+            yield connection
+
+    def add(self, records: Iterable[Record]) -> int:
+        """Add all of the records or none, and count the photos that were not there already."""
+        remaining, added = iter(records), 0
+        with self.writing() as connection:
+            while batch := list(islice(remaining, PEOPLE_PER_STATEMENT)):
+                added += _add_batch(connection, batch)
+        return added
+
+    def people(self) -> list[Person]:
+        count = sa.select(sa.func.count()).where(photos.c.person_id == people.c.id)
+        query = sa.select(people.c.name, count.scalar_subquery()).order_by(people.c.key)
+        with self.database.transaction() as connection:
+            return [Person(*row) for row in connection.execute(query)]
+
+    def is_empty(self) -> bool:
+        with self.database.transaction() as connection:
+            return connection.scalar(sa.select(people.c.id).limit(1)) is None
+
+    def record(self, name: str) -> Record:
+        with self.database.transaction() as connection:
+            (record,) = _records(connection, people.c.id == _person_id(connection, name))
+            return record
+
+    def records(self) -> Iterator[Record]:
+        """Everyone, as of one moment, without holding them all in memory."""
+        with self.database.transaction() as connection:
+            yield from _records(connection, sa.true())
+
+    def rename(self, name: str, new_name: str) -> None:
+        new_name = clean_name(new_name)
+        with self.writing() as connection:
+            person = people.c.id == _person_id(connection, name)
+            taken = sa.select(people.c.name).where(people.c.key == key_of(new_name), ~person)
+            if other := connection.scalar(taken):
+                raise GalleryError(f"{other} is already enrolled")
+            connection.execute(
+                people.update().where(person).values(name=new_name, key=key_of(new_name))
+            )
+
+    def forget(self, *names: str) -> None:
+        """Remove these people, all or none, and every trace of them in the gallery's files."""
+        with self.writing() as connection:
+            for person_id in {_person_id(connection, name) for name in names}:
+                theirs = sa.select(photos.c.id).where(photos.c.person_id == person_id)
+                connection.execute(erasures.insert().from_select(["photo_id"], theirs))
+                connection.execute(people.delete().where(people.c.id == person_id))
+            connection.execute(gallery_state.update().values(erased_at=gallery_state.c.revision))
+        self._scrub()
+
+    def _scrub(self) -> None:
+        with self.database.transaction() as connection:
+            state = connection.execute(gallery_state.select()).one()
+        if state.scrubbed_at >= state.erased_at:
+            return
+        try:
+            self.database.scrub()
+        except GalleryError as error:
+            raise GalleryError(
+                "forgotten people are no longer named, but traces of them remain in the files "
+                f"until the gallery is next opened and can be rewritten ({error})"
+            ) from error
+        with self.database.transaction() as connection:
+            connection.execute(gallery_state.update().values(scrubbed_at=state.erased_at))
+
+
+def embedding_row(photo_id: int, model: str, vector: Floats) -> dict[str, Any]:
+    return {
+        "photo_id": photo_id,
+        "model": model,
+        "code": index.encode(vector),
+        "vector": encode_vector(vector),
+    }
+
+
+def _person_id(connection: sa.Connection, name: str) -> int:
+    found: int | None = connection.scalar(sa.select(people.c.id).filter_by(key=key_of(name)))
+    if found is None:
+        raise UnknownPersonError(f"nobody is enrolled as {name}")
+    return found
+
+
+def _add_batch(connection: sa.Connection, records: Sequence[Record]) -> int:
+    keys = [key_of(record.name) for record in records]
+    ids_by_key = sa.select(people.c.key, people.c.id).where(people.c.key.in_(keys))
+    ids = dict(connection.execute(ids_by_key).all())
+    newcomers = {
+        key: {"key": key, "name": clean_name(record.name)}
+        for key, record in zip(keys, records, strict=True)
+        if key not in ids
+    }
+    if newcomers:
+        connection.execute(people.insert(), list(newcomers.values()))
+        ids = dict(connection.execute(ids_by_key).all())
+
+    theirs = sa.select(photos.c.person_id, photos.c.digest, photos.c.id).where(
+        photos.c.person_id.in_(ids.values())
+    )
+    present = {(person_id, digest) for person_id, digest, _ in connection.execute(theirs)}
+    fresh = {
+        (ids[key], portrait.digest): portrait
+        for key, record in zip(keys, records, strict=True)
+        for portrait in record.portraits
+        if (ids[key], portrait.digest) not in present
+    }
+    if not fresh:
+        return 0
+    connection.execute(
+        photos.insert(),
+        [
+            {
+                "person_id": person_id,
+                "digest": digest,
+                "origin": portrait.origin,
+                "quality": portrait.quality,
+                "enrolled_at": portrait.enrolled_at.astimezone(UTC),
+                "crop": portrait.png,
+            }
+            for (person_id, digest), portrait in fresh.items()
+        ],
+    )
+    if rows := [
+        embedding_row(photo_id, model, vector)
+        for person_id, digest, photo_id in connection.execute(theirs).all()
+        if (person_id, digest) in fresh
+        for model, vector in fresh[person_id, digest].embeddings.items()
+    ]:
+        connection.execute(embeddings.insert(), rows)
+    return len(fresh)
+
+
+def _records(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> Iterator[Record]:
+    query = (
+        sa.select(people.c.name, photos, embeddings.c.model, embeddings.c.vector)
+        .select_from(people.join(photos).outerjoin(embeddings))
+        .where(condition)
+        .order_by(people.c.key, photos.c.id)
+    )
+    for name, rows in groupby(connection.execute(query), lambda row: row.name):
+        by_photo = groupby(rows, lambda row: row.id)
+        yield Record(name, [_portrait(list(models)) for _, models in by_photo])
+
+
+def _portrait(rows: Sequence[sa.Row[Any]]) -> Portrait:
+    photo = rows[0]
+    return Portrait(
+        png=photo.crop,
+        digest=photo.digest,
+        origin=photo.origin,
+        quality=photo.quality,
+        embeddings={row.model: decode_vector(row.vector) for row in rows if row.model},
+        enrolled_at=photo.enrolled_at.replace(tzinfo=UTC),
+    )

@@ -1,0 +1,66 @@
+"""What the gallery holds of a person."""
+
+import hashlib
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+import numpy as np
+from PIL import Image
+
+from mien.core.arrays import Floats, Pixels
+from mien.core.faces import CROP_SIDE
+
+
+@dataclass(frozen=True, slots=True)
+class Portrait:
+    """One enrolled face."""
+
+    png: bytes
+    """The aligned crop, kept without loss so that another model can embed it."""
+    digest: bytes
+    origin: str
+    quality: float
+    embeddings: Mapping[str, Floats]
+    """By model id."""
+    enrolled_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    name: str
+    portraits: Sequence[Portrait]
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    """A line of the gallery's listing."""
+
+    name: str
+    photos: int
+
+
+def encode_crop(crop: Pixels) -> bytes:
+    png = io.BytesIO()
+    Image.fromarray(crop).save(png, "PNG", compress_level=1)
+    return png.getvalue()
+
+
+def decode_crop(png: bytes) -> Pixels:
+    with Image.open(io.BytesIO(png), formats=["PNG"]) as image:
+        if (image.mode, image.size) != ("RGB", (CROP_SIDE, CROP_SIDE)):
+            raise ValueError("not an aligned crop")
+        return np.asarray(image)
+
+
+def digest_of(crop: Pixels) -> bytes:
+    return hashlib.sha256(crop.tobytes()).digest()[:16]
+
+
+def encode_vector(vector: Floats) -> bytes:
+    return vector.astype("<f4").tobytes()
+
+
+def decode_vector(data: bytes) -> Floats:
+    return np.frombuffer(data, "<f4")

@@ -61,6 +61,9 @@ def with_settings(command: Callable[..., R]) -> Callable[..., R]:
 
 def engine(context: typer.Context, **overrides: Any) -> "Mien":
     """Mien with the settings given, closed when the command ends."""
+    import cv2
+
     from mien.pipeline import Mien
 
+    cv2.setNumThreads(1)  # Mien's own threads fill the cores, and OpenCV's would only spin
     return context.with_resource(Mien(**context.obj | overrides))

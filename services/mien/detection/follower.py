@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 
 from mien.core.arrays import Floats
+from mien.core.concurrency import read_ahead
+from mien.core.errors import MediaError
 from mien.core.faces import Detections, Sighting
 from mien.core.picture import Frame
 from mien.detection import search
@@ -15,11 +18,13 @@ from mien.detection.places import Places
 from mien.detection.yunet import YuNet
 
 FACES_ACROSS = 40
-SWEPT_FACE = 12  # how many pixels the smallest face covers in a sweep
+# How many pixels the smallest face covers in a sweep: more, while the sweep stays this small.
+SWEPT_FACE, SWEEP_PIXELS = (12, 16), 640 * 360
 FULL_SWEEP_SECONDS = 1.5
 # A file can be swept less often, since a new face is then followed back to where it appeared.
 MOTION_SWEEP_SECONDS = {"file": 0.39, "live": 0.19}
-MAX_HELD_BYTES = 100 * 2**20
+MAX_HELD_PIXELS = 40_000_000
+FRAMES_AHEAD = 16
 
 
 @dataclass(slots=True)
@@ -48,74 +53,83 @@ class Follower:
 
     def follow(self, frames: Iterable[Frame]) -> Generator[Sighting, None, None]:
         """One sighting for each frame, in order, also of those held when the source fails."""
+        located = self._locate(frames)
+        # Locating is the longest step that must run in order, so a file gives it a thread.
+        with closing(located if self._live else read_ahead([located], FRAMES_AHEAD)) as ready:
+            for held in ready:
+                frame, found = held.frame, held.found[held.found.boxes[:, 0].argsort()]
+                yield Sighting(frame.index, frame.time, align(frame.picture, found), held.cut)
+
+    def _locate(self, frames: Iterable[Frame]) -> Generator[_Held, None, None]:
         try:
             for frame in frames:
                 yield from self._update(frame)
-        except Exception:
+        except MediaError:
             yield from self._close_shot()
             raise
         yield from self._close_shot()
 
-    def _update(self, frame: Frame) -> Iterator[Sighting]:
+    def _update(self, frame: Frame) -> Iterator[_Held]:
         cut = self._changes.observe(frame.picture)
         if cut:
             yield from self._close_shot()
             self._min_face = self._chosen_min_face or default_min_face(frame.picture, FACES_ACROSS)
             self._places = Places(self._detector, self._min_face)
-        followed = self._places.face_count
         found = self._places.visit(frame)
         self._held.append(_Held(frame, found, cut))
+        self._follow_back(self._places.arrivals)
 
         wait = MOTION_SWEEP_SECONDS["live" if self._live else "file"]
-        if len(found) < followed:  # it may have moved too fast for its window
+        if self._places.departures:  # it may have moved too fast for its window
             wait /= 3
         due = frame.time - self._last_sweep >= wait
         if cut or frame.time - self._last_full_sweep >= FULL_SWEEP_SECONDS:
             self._last_full_sweep = frame.time
             self._sweep(frame.picture.box)
-        elif due or len(self._held) * frame.picture.pixels.nbytes >= MAX_HELD_BYTES:
+        elif due or len(self._held) * frame.picture.width * frame.picture.height >= MAX_HELD_PIXELS:
             self._sweep(self._changes.changed_area(found.boxes, margin=2 * self._min_face))
         elif not self._live:
             return
         yield from self._release()
 
-    def _close_shot(self) -> Iterator[Sighting]:
+    def _close_shot(self) -> Iterator[_Held]:
         if self._held:
             self._sweep(self._held[-1].frame.picture.box)
         yield from self._release()
 
     def _sweep(self, area: Floats | None) -> None:
         """Seek new faces in an area of the latest frame."""
-        *earlier, latest = self._held
-        frame = latest.frame
+        frame = self._held[-1].frame
         self._last_sweep = frame.time
         self._changes.mark_swept()
         if area is None:
             return
-        tiles = search.tiles(area, SWEPT_FACE / self._min_face)
+        affordable = math.sqrt(SWEEP_PIXELS / (frame.picture.width * frame.picture.height))
+        least, most = (side / self._min_face for side in SWEPT_FACE)
+        tiles = search.tiles(area, min(max(affordable, least), most))
         swept = [search.sweep(self._detector, frame.picture, tile) for tile in tiles]
         proposed = search.without_repeats(Detections.join(swept))
         fresh = Places(self._detector, self._min_face)
-        fresh.watch(proposed.boxes[large_enough(proposed, self._min_face * 0.8)], frame.time)
-        new = self._add_faces(latest, fresh)
+        fresh.propose(proposed[large_enough(proposed, self._min_face * 0.8)], frame.time)
+        self._add_faces(self._held[-1], fresh)
         self._places.absorb(fresh)
+        self._follow_back(fresh.arrivals)
 
+    def _follow_back(self, boxes: list[Floats]) -> None:
+        """Add faces that are new in the latest frame to the held frames before it."""
+        if not boxes:
+            return
         past = Places(self._detector, self._min_face)
-        past.watch(new.boxes, frame.time, held_face=True)
-        for held in reversed(earlier):
-            if past:
-                self._add_faces(held, past)
+        past.follow(boxes, self._held[-1].frame.time)
+        for held in self._held[-2::-1]:
+            self._add_faces(held, past)
 
     @staticmethod
-    def _add_faces(held: _Held, places: Places) -> Detections:
+    def _add_faces(held: _Held, places: Places) -> None:
         places.unwatch(held.found.boxes)
-        new = places.visit(held.frame)
-        if len(new):
+        if len(new := places.visit(held.frame)):
             held.found = search.without_repeats(Detections.join([held.found, new]))
-        return new
 
-    def _release(self) -> Iterator[Sighting]:
+    def _release(self) -> list[_Held]:
         released, self._held = self._held, []
-        for held in released:
-            frame, found = held.frame, held.found[held.found.boxes[:, 0].argsort()]
-            yield Sighting(frame.index, frame.time, align(frame.picture, found), held.cut)
+        return released

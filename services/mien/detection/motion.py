@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from mien.core.arrays import Flags, Floats, unit
-from mien.core.picture import Picture
+from mien.core.picture import Picture, halved
 
 COLUMNS, ROWS = 80, 45
 CUT_CORRELATION = 0.75  # frames of one shot correlate better than this, even in a quick pan
@@ -24,8 +24,7 @@ class ChangeMonitor:
     def observe(self, picture: Picture) -> bool:
         """Take in the next frame, and say whether it starts a new shot."""
         # Sixteen pixels a cell average the noise out, without reading the whole frame.
-        sampled = cv2.resize(picture.pixels, (2 * COLUMNS, 2 * ROWS))
-        grey = cv2.resize(cv2.cvtColor(sampled, cv2.COLOR_RGB2GRAY), (COLUMNS, ROWS))
+        grey = halved(picture.glimpse(2 * COLUMNS, 2 * ROWS), 1)
         self._current = grey.astype(np.float32)
         # The constant makes two blank frames alike, where their noise would not be.
         pattern = unit(np.append(self._current - cv2.mean(grey)[0], 3 * math.sqrt(grey.size)))

@@ -12,7 +12,7 @@ from mien.core.picture import Picture
 SIZE = (16, 56)
 SHARPNESS = (0.03, 0.13)
 TURN = (110, 20)
-SCORE = (0.45, 0.85)
+SCORE = (0.72, 0.88)
 SHARE_IN_VIEW = (0.5, 0.9)
 _WORST, _BEST = np.array([SIZE, SHARPNESS, TURN, SCORE, SHARE_IN_VIEW]).T
 

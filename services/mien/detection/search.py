@@ -46,7 +46,7 @@ class Window:
 
 
 QUICK = Window(side=96, face=56, max_zoom=1.4)
-WIDE = Window(side=160, face=96, max_zoom=1.0)
+WIDE = Window(side=192, face=120, max_zoom=1.0)
 CLOSE = Window(side=128, face=80, max_zoom=2.5)
 
 

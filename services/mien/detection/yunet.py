@@ -19,23 +19,24 @@ class YuNet:
     def __call__(self, images: Pixels, min_score: float) -> tuple[Integers, Detections]:
         """Every anchor that scores enough, and which image each is in. A face has several."""
         output = self._network(images)
-        confidence = output[..., 0] * output[..., 1]
-        image, anchor = np.nonzero(confidence >= min_score**2)
-        rows = output[image, anchor]
+        # The score is the geometric mean of two sigmoids.
+        scores = (1 + np.exp(-output[:, :2].clip(-30))).prod(axis=1) ** -0.5
+        image, anchor = np.nonzero(scores >= min_score)
+        rows = output[image, :, anchor]
         anchors = _anchors(images.shape[2], images.shape[1])[anchor]
         corners, strides = anchors[:, :2], anchors[:, 2:]
         centres = corners + rows[:, 2:4] * strides
         halves = np.exp(rows[:, 4:6]) * (strides / 2)
         return image, Detections(
             boxes=np.concatenate([centres - halves, centres + halves], axis=1),
-            scores=np.sqrt(confidence[image, anchor]),
+            scores=scores[image, anchor],
             landmarks=corners[:, None] + rows[:, 6:].reshape(-1, 5, 2) * strides[:, None],
         )
 
 
 @lru_cache(maxsize=64)
 def _anchors(width: int, height: int) -> Floats:
-    """The `x, y, stride` of each row of the network's output."""
+    """The `x, y, stride` of each column of the network's output."""
     levels = []
     for stride in STRIDES:
         y, x = np.mgrid[0:height:stride, 0:width:stride].reshape(2, -1)

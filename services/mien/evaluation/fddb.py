@@ -81,7 +81,7 @@ def hits(boxes: Floats, ellipses: list[Ellipse], width: int, height: int) -> Fla
         for row, (x1, y1, x2, y2) in enumerate(boxes.round().astype(int)):
             inside = mask[y1:y2, x1:x2]
             shared = np.count_nonzero(inside)
-            overlaps[row, column] = shared / max(inside.size + np.count_nonzero(mask) - shared, 1)
+            overlaps[row, column] = shared / (inside.size + np.count_nonzero(mask) - shared or 1)
     _, chosen, _ = lap.lapjv(1 - overlaps, extend_cost=True)
     matched: Flags = (chosen >= 0) & (overlaps[np.arange(len(boxes)), chosen] > MIN_OVERLAP)
     return matched

@@ -77,7 +77,7 @@ def evaluate_search(
     refused = sum(isinstance(outcome, MienError) for outcome in outcomes)
     results = progress(mien.analyze(*(path for _, path in probes)), len(probes))
     faces = [_central_face(result) for result in results]
-    answers = [face and face.person for face in faces]
+    answers = [face.person if face else None for face in faces]
 
     truths = [truth for truth, _ in probes]
     similarities = np.array([(face and face.similarity) or 0 for face in faces])

@@ -31,7 +31,8 @@ def read_boxes(path: Path) -> Floats:
 
 def evaluate_tracking(root: Path, mien: Mien, progress: Progress = no_progress) -> Report:
     """Each video in `root` has its labels beside it, as NAME.txt."""
-    figures, curves = {}, {}
+    figures: dict[str, float] = {}
+    curves = {}
     for video in files_below(root, VIDEO_SUFFIXES):
         truth = read_boxes(video.with_suffix(".txt"))
         results = list(progress(mien.analyze(video), len(truth)))

@@ -6,15 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mien.core.concurrency import read_ahead
 from mien.core.errors import MediaError
 from mien.core.faces import USABLE_QUALITY
 from mien.core.picture import Frame, Picture
 from mien.core.results import Result, describe
 from mien.core.stages import Detector, Embedder, Matcher, Tracker, VideoDetector
 from mien.pipeline.assembler import Assembler
-
-SIGHTINGS_AHEAD = 32  # detection hands over a sweep's worth at a time
 
 
 @dataclass(frozen=True)
@@ -42,8 +39,6 @@ class Stages:
         A live source gives one result for each frame before the next is asked for.
         """
         sightings = self.new_follower(live).follow(frames)
-        if not live:
-            sightings = read_ahead([sightings], SIGHTINGS_AHEAD)
         tracker, assembler = self.new_tracker(), Assembler(label, self.matcher, live=live)
         try:
             with closing(sightings):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from mien.core.arrays import Floats
 from mien.core.faces import TrackedFrame
-from mien.core.results import UNDECIDED, Face, Result, describe
+from mien.core.results import UNDECIDED, Face, Match, Result, describe
 from mien.core.stages import Matcher
 from mien.pipeline.identity import Identity
 
@@ -24,6 +24,11 @@ class _Stretch:
     identity: Identity
     trusted: bool = True
     """Whether these frames are known to show `identity`."""
+
+    @property
+    def match(self) -> Match:
+        match = self.identity.match
+        return match if self.trusted or match.person is None else UNDECIDED
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +109,7 @@ class Assembler:
     def _release(self) -> Result:
         held = self._held.popleft()
         faces = [
-            face.named(each.identity.match if each.trusted else UNDECIDED, each.identity.number)
+            face.named(each.match, each.identity.number)
             for face, each in zip(held.faces, held.stretches, strict=True)
         ]
         return Result(self._source, held.frame, held.time, tuple(faces))

@@ -5,12 +5,12 @@ import math
 from mien.core.arrays import Floats
 from mien.core.faces import USABLE_QUALITY
 
-MIN_INTERVAL_SECONDS = 0.12
+MIN_INTERVAL_SECONDS = 0.2
 SECOND_LOOK_SECONDS = 0.5
 RECHECK_SECONDS = 2.0
-BETTER_BY = 0.2
+BETTER_BY = 0.25
 DRIFTED_LIKENESS = 0.6  # to the last sample: a slow change, such as a dissolve, ends up here
-DRIFT_SECONDS = 0.5
+DRIFT_SECONDS = 1.0
 
 
 class Sampler:

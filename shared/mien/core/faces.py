@@ -59,7 +59,7 @@ class Faces(Detections):
     @property
     def qualities(self) -> Floats:
         """(n,), how fit each crop is for recognition, from 0 to 1."""
-        return self.merits.prod(axis=1)
+        return np.asarray(self.merits.prod(axis=1))
 
 
 NO_FACES = Faces(

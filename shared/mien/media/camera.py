@@ -14,7 +14,7 @@ import cv2
 
 from mien.core.arrays import Pixels
 from mien.core.errors import MediaError
-from mien.core.picture import Frame, Picture
+from mien.core.picture import Frame, Picture, RgbPicture
 from mien.media import addresses
 from mien.media.decoding import Uprighter, open_container, reason_for, video_stream
 from mien.media.photos import from_bgr
@@ -136,6 +136,6 @@ class Camera:
             if not device.isOpened():
                 raise MediaError(f"{self.label}: not found, in use, or not allowed")
             while (grabbed := device.read())[0]:
-                yield partial(lambda bgr: Picture(from_bgr(bgr)), cast(Pixels, grabbed[1]))
+                yield partial(lambda bgr: RgbPicture(from_bgr(bgr)), cast(Pixels, grabbed[1]))
         finally:
             device.release()

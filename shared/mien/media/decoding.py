@@ -1,15 +1,19 @@
 """The use of FFmpeg that files and cameras share."""
 
+from functools import partial
 from typing import cast
 
 import av
 import cv2
+import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
+from av.video.plane import VideoPlane
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from mien.core.arrays import Pixels
 from mien.core.errors import MediaError
-from mien.core.picture import Picture
+from mien.core.picture import Picture, RgbPicture
+from mien.media.yuv import YuvPicture, rgb_matrix
 
 MAX_FRAME_PIXELS = 8192 * 4608  # beyond 8K
 # Left to itself, FFmpeg also "plays" text files, and playlists that name other files or hosts.
@@ -55,16 +59,33 @@ def reason_for(error: av.FFmpegError) -> str:
 
 
 class Uprighter:
-    """Turns a stream's frames into RGB, upright and with square pixels, as a player shows them."""
+    """Turns a stream's frames into pictures, upright and with square pixels, as players do."""
 
     def __init__(self, stream: av.VideoStream) -> None:
         self._stretch = min(max(stream.sample_aspect_ratio or 1, 0.25), 4)
         self._reformatter = VideoReformatter()
 
     def __call__(self, frame: av.VideoFrame) -> Picture:
+        layout = frame.format.name
+        if layout not in ("yuv420p", "yuvj420p") or self._stretch != 1:
+            return RgbPicture(self._rgb(frame))
+        planes = [_turned(_pixels_of(plane), frame.rotation) for plane in frame.planes]
+        full_range = layout == "yuvj420p" or frame.color_range == ColorRange.JPEG
+        matrix = rgb_matrix(frame.colorspace, full_range)
+        return YuvPicture(planes, matrix, partial(self._rgb, frame))
+
+    def _rgb(self, frame: av.VideoFrame) -> Pixels:
         width = round(frame.width * self._stretch)
         rgb = self._reformatter.reformat(frame, width=width, format="rgb24", threads=1)
-        pixels = rgb.to_ndarray()
-        if quarter_turns := round(frame.rotation / 90) % 4:
-            pixels = cv2.rotate(pixels, _QUARTER_TURNS[quarter_turns])
-        return Picture(cast(Pixels, pixels))
+        return _turned(cast(Pixels, rgb.to_ndarray()), frame.rotation)
+
+
+def _pixels_of(plane: VideoPlane) -> Pixels:
+    return np.ndarray((plane.height, plane.width), np.uint8, plane, 0, (plane.line_size, 1))
+
+
+def _turned(pixels: Pixels, degrees: int) -> Pixels:
+    quarter_turns = round(degrees / 90) % 4
+    return (
+        cast(Pixels, cv2.rotate(pixels, _QUARTER_TURNS[quarter_turns])) if quarter_turns else pixels
+    )

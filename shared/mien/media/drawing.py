@@ -21,7 +21,7 @@ UNNAMED_COLOURS = {Status.STRANGER: (225, 225, 225), Status.UNDECIDED: (140, 140
 
 def annotate(picture: Picture, result: Result) -> Pixels:
     """A copy of the picture with a box about each face, and a label on each decided one."""
-    canvas = picture.pixels.copy()
+    canvas = picture.to_rgb()
     text_size = max(round((picture.width * picture.height) ** 0.5 / 45), 13)
     line = max(text_size // 10, 1)
     for face in sorted(result.faces, key=lambda face: face.person is not None):  # names on top

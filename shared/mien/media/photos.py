@@ -12,7 +12,7 @@ from pillow_heif import register_heif_opener
 
 from mien.core.arrays import Pixels
 from mien.core.errors import MediaError
-from mien.core.picture import Picture
+from mien.core.picture import Picture, RgbPicture
 
 Photo: TypeAlias = str | os.PathLike[str] | Pixels | Image.Image
 
@@ -33,10 +33,10 @@ warnings.simplefilter("error", Image.DecompressionBombWarning)
 def read_photo(photo: Photo) -> Picture:
     """Read a file, a Pillow image, or an array of 8-bit RGB, RGBA or grey pixels."""
     if isinstance(photo, np.ndarray):
-        return Picture(_rgb_of_array(photo))
+        return RgbPicture(_rgb_of_array(photo))
     if isinstance(photo, Image.Image):
-        return Picture(_rgb_of_image(ImageOps.exif_transpose(photo)))
-    return Picture(_rgb_of_file(Path(photo)))
+        return RgbPicture(_rgb_of_image(ImageOps.exif_transpose(photo)))
+    return RgbPicture(_rgb_of_file(Path(photo)))
 
 
 def label_of(photo: Photo) -> str:

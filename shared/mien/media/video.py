@@ -4,12 +4,13 @@ import math
 from collections.abc import Generator, Iterable
 from fractions import Fraction
 from pathlib import Path
+from typing import cast
 
 import av
 from av.container import InputContainer
 
 from mien.core.errors import MediaError, SettingsError
-from mien.core.picture import Frame
+from mien.core.picture import Frame, RgbPicture
 from mien.media import addresses
 from mien.media.decoding import Uprighter, open_container, video_stream
 from mien.media.photos import Photo, check_file, read_photo
@@ -76,9 +77,8 @@ class Footage:
 
     def frames(self) -> Generator[Frame, None, None]:
         for index, image in enumerate(self._images):
-            picture = read_photo(image)
-            picture.pixels = picture.pixels.copy()  # frames are held; the caller's may be reused
-            yield Frame(picture, index, index / self._fps)
+            copy = RgbPicture(read_photo(image).to_rgb())  # it is held; the caller may reuse theirs
+            yield Frame(copy, index, index / self._fps)
 
 
 def _duration(container: InputContainer) -> float:
@@ -102,7 +102,7 @@ class _Reader:
                     self._reached = max(self._reached, float(end))
                 if packet.stream is self._stream:
                     self.damaged |= packet.is_corrupt
-                    yield from self._frames_in(packet)
+                    yield from self._frames_in(cast("av.Packet[av.VideoStream]", packet))
         except av.FFmpegError:
             self.damaged = True
             yield from self._frames_in(None)

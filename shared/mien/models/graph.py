@@ -17,7 +17,7 @@ class Graph:
 
     def __init__(self, path: Path) -> None:
         model = onnx.load(path)
-        self.nodes = list(model.graph.node)
+        self.nodes: list[NodeProto] = list(model.graph.node)
         self.weights = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
         self.input: str = model.graph.input[0].name
         self.outputs: list[str] = [each.name for each in model.graph.output]
@@ -33,6 +33,24 @@ class Graph:
 
     def reader_of(self, tensor: str) -> NodeProto:
         return next(node for node in self.nodes if tensor in node.input)
+
+    def last_convolution(self, tensor: str) -> NodeProto:
+        """The convolution nearest upstream of a tensor."""
+        node = next(node for node in self.nodes if tensor in node.output)
+        return node if node.op_type == "Conv" else self.last_convolution(node.input[0])
+
+    def stack(
+        self, convolutions: Sequence[NodeProto], source: str, output: str, **attributes: Any
+    ) -> str:
+        """Add one convolution with the output channels of several."""
+        kernel, bias = (
+            self.constant(
+                f"{output}/{part}",
+                np.concatenate([self.weights[node.input[part]] for node in convolutions]),
+            )
+            for part in (1, 2)
+        )
+        return self.add("Conv", [source, kernel, bias], output, **attributes)
 
     def fold_quantised_weights(self) -> None:
         """Expand block-quantised weights to plain floats: few runtimes take them as published."""
@@ -69,9 +87,13 @@ class Graph:
 
     def to_model(self, shape: Sequence[int | str], outputs: Sequence[int | str]) -> onnx.ModelProto:
         """Assemble a model with the given input and output shapes. A name is a free dimension."""
-        used = {name for node in self.nodes for name in node.input}
+        used, needed = set(self.outputs), []
+        for node in reversed(self.nodes):
+            if used.intersection(node.output):
+                used.update(node.input)
+                needed.append(node)
         graph = helper.make_graph(
-            self.nodes,
+            needed[::-1],
             "prepared",
             [helper.make_tensor_value_info(self.input, TensorProto.FLOAT, shape)],
             [helper.make_tensor_value_info(n, TensorProto.FLOAT, outputs) for n in self.outputs],

@@ -16,22 +16,27 @@ def prepare(spec: ModelSpec, published: Path) -> onnx.ModelProto:
 
 
 def _prepare_yunet(graph: Graph) -> onnx.ModelProto:
-    """Free the size, and give one row for each anchor: class, object, box (4), landmarks (10)."""
+    """Free the size, and give 16 rows with a column for each anchor.
+
+    The rows are the logits of class and object, the box (4) and the landmarks (10).
+    """
     stem = graph.reader_of(graph.input).input[1]
     graph.constant(stem, graph.weights[stem][:, ::-1].copy())  # it was trained on BGR
-    for shape in {node.input[1] for node in graph.nodes if node.op_type == "Reshape"}:
-        graph.constant(shape, np.array([0, *graph.weights[shape][1:]]))  # 0 keeps the batch
+    flat = graph.constant("flat", np.array([0, 0, -1]))  # 0 keeps a dimension
     levels = [
-        graph.add(
-            "Concat",
-            [f"{head}_{stride}" for head in ("cls", "obj", "bbox", "kps")],
-            f"anchors_{stride}",
-            axis=2,
-        )
+        graph.add("Reshape", [_fuse_heads(graph, stride), flat], f"anchors_{stride}")
         for stride in (8, 16, 32)
     ]
-    graph.outputs = [graph.add("Concat", levels, "anchors", axis=1)]
-    return graph.to_model(["batch", 3, "height", "width"], ["batch", "anchor", 16])
+    graph.outputs = [graph.add("Concat", levels, "anchors", axis=2)]
+    return graph.to_model(["batch", 3, "height", "width"], ["batch", 16, "anchor"])
+
+
+def _fuse_heads(graph: Graph, stride: int) -> str:
+    """Four heads read each level through two thin convolutions. Two wide ones do the same."""
+    spatial = [graph.last_convolution(f"{head}_{stride}") for head in ("cls", "obj", "bbox", "kps")]
+    pointwise = [graph.last_convolution(node.input[0]) for node in spatial]
+    mixed = graph.stack(pointwise, pointwise[0].input[0], f"mixed_{stride}")
+    return graph.stack(spatial, mixed, f"heads_{stride}", group=16, pads=[1, 1, 1, 1])
 
 
 def _prepare_embedder(graph: Graph) -> onnx.ModelProto:

@@ -4,14 +4,17 @@ import numpy as np
 
 from mien.core.arrays import Floats, Pixels, unit
 from mien.core.concurrency import map_ordered
-from mien.models.registry import ModelSpec
+from mien.models.registry import EmbedderSpec
 from mien.models.runtime import Runtime
 
 
 class FaceEmbedder:
-    def __init__(self, spec: ModelSpec, runtime: Runtime) -> None:
+    def __init__(self, spec: EmbedderSpec, runtime: Runtime) -> None:
         self.model_id = spec.id
         self._network = runtime.load(spec)
+        self._mean_face = np.zeros(spec.dimensions, np.float32)
+        if spec.mean_face:
+            self._mean_face = np.loadtxt(spec.mean_face, np.float32).ravel()
 
     def embed(self, crops: Pixels, *, mirrored: bool = False) -> Floats:
         """A unit vector for each crop.
@@ -20,8 +23,9 @@ class FaceEmbedder:
         is embedded once and compared for ever.
         """
         if not len(crops):
-            return np.empty((0, 0), np.float32)
+            return np.empty((0, len(self._mean_face)), np.float32)
         views = np.concatenate([crops, crops[:, :, ::-1]]) if mirrored else crops
         # A batch is no faster than its crops one by one, which can share the cores.
         features = np.concatenate(list(map_ordered(self._network, views[:, None])))
-        return unit(features.reshape(-1, len(crops), features.shape[1]).sum(axis=0))
+        summed = features.reshape(-1, len(crops), features.shape[1]).sum(axis=0)
+        return unit(unit(summed) - self._mean_face)

@@ -13,6 +13,8 @@ from mien.core.results import Result, describe
 from mien.core.stages import Detector, Embedder, Matcher, Tracker, VideoDetector
 from mien.pipeline.assembler import Assembler
 
+CLOSE_CALL = 0.05  # this near the threshold, a photo's face is worth a second, mirrored look
+
 
 @dataclass(frozen=True)
 class Stages:
@@ -28,7 +30,11 @@ class Stages:
         described = describe(faces)
         usable = np.flatnonzero(faces.qualities >= USABLE_QUALITY)
         for row, embedding in zip(usable, self.embedder.embed(faces.crops[usable]), strict=True):
-            described[row] = described[row].named(self.matcher.identify(embedding))
+            match = self.matcher.identify(embedding)
+            if match.is_close_call(CLOSE_CALL):
+                (steadier,) = self.embedder.embed(faces.crops[[row]], mirrored=True)
+                match = self.matcher.identify(steadier)
+            described[row] = described[row].named(match)
         return Result(label, 0, 0.0, tuple(described))
 
     def analyze_video(

@@ -13,6 +13,7 @@ from mien.core.stages import Matcher
 from mien.pipeline.identity import Identity
 
 HOLD_SECONDS = 3.0  # longer than the tracker waits between rechecks
+BRIEF_SECONDS = 0.35  # too short for someone else to come and go between two crops of one person
 MAX_HELD_FRAMES = 1000
 GALLERY_POLL_SECONDS = 0.5
 
@@ -22,8 +23,17 @@ class _Stretch:
     """A run of one track's frames, from one crop or doubt to the next."""
 
     identity: Identity
+    start: float
     trusted: bool = True
     """Whether these frames are known to show `identity`."""
+    unsettled: tuple["_Stretch", ...] = ()
+    """The stretches just before this one that began in doubt and got no crop."""
+
+    def doubted(self, time: float) -> "_Stretch":
+        unsettled = () if self.trusted else (*self.unsettled, self)
+        self.unsettled = ()
+        recent = tuple(each for each in unsettled if time - each.start <= BRIEF_SECONDS)
+        return _Stretch(self.identity, time, trusted=False, unsettled=recent)
 
     @property
     def match(self) -> Match:
@@ -63,11 +73,13 @@ class Assembler:
         self._follow_gallery(tracked.time)
         for row, track in enumerate(tracked.tracks):
             if track not in self._stretches:
-                self._stretches[track] = _Stretch(self._new_identity(), trusted=False)
+                self._stretches[track] = _Stretch(self._new_identity(), tracked.time, trusted=False)
             elif row in tracked.doubted:
-                self._stretches[track] = _Stretch(self._stretches[track].identity, trusted=False)
+                self._stretches[track] = self._stretches[track].doubted(tracked.time)
         for row, embedding in zip(tracked.sampled, embeddings, strict=True):
-            self._weigh(tracked.tracks[row], embedding, float(tracked.faces.qualities[row]))
+            track, quality = tracked.tracks[row], float(tracked.faces.qualities[row])
+            identity = self._weigh(self._stretches[track], embedding, quality, tracked.time)
+            self._stretches[track] = _Stretch(identity, tracked.time)
 
         stretches = [self._stretches[track] for track in tracked.tracks]
         self._held.append(_Held(tracked.frame, tracked.time, describe(tracked.faces), stretches))
@@ -80,11 +92,13 @@ class Assembler:
         while self._held:
             yield self._release()
 
-    def _weigh(self, track: int, embedding: Floats, quality: float) -> None:
-        stretch = self._stretches[track]
+    def _weigh(self, stretch: _Stretch, embedding: Floats, quality: float, time: float) -> Identity:
+        """Settle who a stretch showed, by the crop that ends it. Gives who the crop shows."""
         identity = stretch.identity
         if identity.admits(embedding, quality, doubted=not stretch.trusted):
             stretch.trusted = True
+            for earlier in stretch.unsettled if identity.has_evidence else ():
+                earlier.trusted = time - earlier.start <= BRIEF_SECONDS
         else:
             identity = self._new_identity()
             if stretch.trusted:  # the face changed somewhere in this stretch, unnoticed
@@ -92,7 +106,7 @@ class Assembler:
             else:  # it changed at the doubt that began this stretch
                 stretch.identity, stretch.trusted = identity, True
         identity.add(embedding, quality)
-        self._stretches[track] = _Stretch(identity)
+        return identity
 
     def _follow_gallery(self, time: float) -> None:
         """Someone enrolled, renamed or forgotten while in view is taken in without a new crop."""

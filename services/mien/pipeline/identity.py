@@ -24,6 +24,10 @@ class Identity:
         self._fused: Floats | None = None
         self._tests = 0
 
+    @property
+    def has_evidence(self) -> bool:
+        return self._fused is not None
+
     def admits(self, embedding: Floats, quality: float, *, doubted: bool) -> bool:
         """Whether a new crop shows this same person."""
         if self._fused is None:

@@ -9,7 +9,7 @@ from mien.verification.search import GallerySearch
 
 # A small gallery is a family or an office, whose visitors resemble its members more than random
 # people do, so it earns no looser threshold than this many photos would.
-FEWEST_COMPARISONS = 10
+FEWEST_COMPARISONS = 20
 CLEAR_LEAD = 0.04  # over a second person who also passes the threshold
 BENEFIT_OF_DOUBT = 0.05
 
@@ -45,10 +45,10 @@ class GalleryMatcher:
         (person, similarity), *others = neighbours
         threshold = self.thresholds.among(len(self.search), share)
         if similarity < threshold - BENEFIT_OF_DOUBT * (person == presumed):
-            return Match(Status.STRANGER, None, similarity)
+            return Match(Status.STRANGER, None, similarity, threshold)
         if others and others[0].similarity >= max(threshold, similarity - CLEAR_LEAD):
-            return Match(Status.UNDECIDED, None, similarity)
-        return Match(Status.KNOWN, person, similarity)
+            return Match(Status.UNDECIDED, None, similarity, threshold)
+        return Match(Status.KNOWN, person, similarity, threshold)
 
     def threshold(self, rate: float) -> float:
         return self.thresholds.calibration.threshold(rate)

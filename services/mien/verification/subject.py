@@ -9,7 +9,7 @@ from mien.core.faces import Faces
 
 # Blurred faces resemble one another, so a reference has to be better than a face in a video.
 REFERENCE_QUALITY = 0.35
-DOMINANCE = 2.0
+DOMINANCE = 1.7
 MOST_FACES_LISTED = 12
 # In the order of `Faces.merits`.
 FAULTS = ("too small", "too blurred", "turned too far away", "partly hidden or out of the picture")
@@ -40,13 +40,14 @@ def check_quality(subject: Faces, least: float) -> None:
 
 
 def _prominence(faces: Faces, frame: Floats) -> Floats:
-    """Area, discounted off-centre: by less than `DOMINANCE` until near the picture's edge.
+    """Area, discounted for a face that is cut by the picture's edge, and for one off-centre.
 
-    So the middle one of a row of equals does not win for standing there.
+    The second is by less than `DOMINANCE`, so that the middle of a row of equals does not win.
     """
     offsets = (geometry.centres(faces.boxes) - geometry.centres(frame)) / geometry.extents(frame)
-    discount = np.interp(np.abs(offsets).max(axis=1), [0.1, 0.4, 0.5], [1, 0.62, 0.3])
-    prominence: Floats = geometry.areas(faces.boxes) * discount
+    discount = np.interp(np.abs(offsets).max(axis=1), [0.08, 0.25], [1, 0.65])
+    cut_off = (faces.boxes == frame).any(axis=1)
+    prominence: Floats = geometry.areas(faces.boxes) * discount * np.where(cut_off, 0.7, 1)
     return prominence
 
 

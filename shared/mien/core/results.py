@@ -23,6 +23,12 @@ class Match:
     person: str | None = None
     similarity: float | None = None
     """The cosine to the nearest enrolled face."""
+    threshold: float | None = None
+
+    def is_close_call(self, margin: float) -> bool:
+        if self.similarity is None or self.threshold is None:
+            return False
+        return abs(self.similarity - self.threshold) < margin
 
 
 UNDECIDED = Match(Status.UNDECIDED)

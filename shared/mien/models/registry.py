@@ -1,6 +1,7 @@
 """One spec for each weight file."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from mien.core.calibration import Calibration
 
@@ -29,6 +30,11 @@ class EmbedderSpec(ModelSpec):
     dimensions: int
     calibration: Calibration
     """From `mien eval calibrate`."""
+    mean_face: Path | None = None
+    """A text file of what all faces' embeddings share. Taking it away parts strangers better.
+
+    Stored embeddings depend on it, so a new one needs a new `name`.
+    """
 
 
 YUNET = ModelSpec(
@@ -45,6 +51,7 @@ SFACE = EmbedderSpec(
     sha256="fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
     licence="Apache-2.0",
     dimensions=128,
-    calibration=Calibration(centre=0.0, spread=0.113),
+    calibration=Calibration(centre=-0.0035, spread=0.1077),
+    mean_face=Path(__file__).with_name("sface_mean_face.txt"),
 )
 REGISTRY = (YUNET, SFACE)

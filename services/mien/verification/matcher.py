@@ -1,5 +1,6 @@
 """Deciding who a face is, at a false-match rate that the user sets."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mien.core.arrays import Floats
@@ -39,14 +40,19 @@ class GalleryMatcher:
     def identify(
         self, embedding: Floats, *, share: float = 1, presumed: str | None = None
     ) -> Match:
-        neighbours = self.search.nearest(embedding)
+        return self.decide(self.search.nearest(embedding), share, presumed)
+
+    def decide(
+        self, neighbours: Sequence[tuple[str, float]], share: float = 1, presumed: str | None = None
+    ) -> Match:
+        """The verdict on the nearest people and their similarities, best first."""
         if not neighbours:
             return Match(Status.STRANGER)
         (person, similarity), *others = neighbours
         threshold = self.thresholds.among(len(self.search), share)
         if similarity < threshold - BENEFIT_OF_DOUBT * (person == presumed):
             return Match(Status.STRANGER, None, similarity, threshold)
-        if others and others[0].similarity >= max(threshold, similarity - CLEAR_LEAD):
+        if others and others[0][1] >= max(threshold, similarity - CLEAR_LEAD):
             return Match(Status.UNDECIDED, None, similarity, threshold)
         return Match(Status.KNOWN, person, similarity, threshold)
 

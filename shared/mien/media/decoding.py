@@ -81,7 +81,9 @@ class Uprighter:
 
 
 def _pixels_of(plane: VideoPlane) -> Pixels:
-    return np.ndarray((plane.height, plane.width), np.uint8, cast(bytes, plane), 0, (plane.line_size, 1))
+    return np.ndarray(
+        (plane.height, plane.width), np.uint8, cast(bytes, plane), 0, (plane.line_size, 1)
+    )
 
 
 def _turned(pixels: Pixels, degrees: int) -> Pixels:

@@ -29,7 +29,7 @@ def align(picture: Picture, found: Detections) -> Faces:
         crop[:] = picture.warp(matrix, CROP_SIDE, CROP_SIDE)
     poses = head_poses(found.landmarks)
     return Faces(
-        boxes=found.boxes.clip(0, [picture.width, picture.height] * 2),
+        boxes=picture.clip(found.boxes),
         scores=found.scores,
         landmarks=found.landmarks,
         crops=crops,

@@ -1,6 +1,5 @@
 """Faces in a single picture."""
 
-import math
 from functools import partial
 
 import numpy as np
@@ -15,14 +14,8 @@ from mien.detection.alignment import align, uprighting_turns
 from mien.detection.yunet import YuNet
 
 SURE_SCORE = 0.7
-SMALLEST_DEFAULT_FACE = 24
 MIRROR = np.diag([-1.0, 1.0])
 MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
-
-
-def default_min_face(picture: Picture, faces_across: int) -> float:
-    """A size that grows with the picture, so that the cost of a sweep does not."""
-    return max(SMALLEST_DEFAULT_FACE, math.sqrt(picture.width * picture.height) / faces_across)
 
 
 def large_enough(found: Detections, min_face: float) -> Flags:
@@ -31,9 +24,6 @@ def large_enough(found: Detections, min_face: float) -> Flags:
 
 class PhotoDetector:
     """Sweeps the picture, then takes a close look at each thing that may be a face."""
-
-    FACES_ACROSS = 80
-    SWEPT_FACE = 18  # how many pixels the smallest face covers in the sweep
 
     def __init__(
         self, detector: YuNet, min_face: int | None = None, min_score: float = SURE_SCORE
@@ -44,8 +34,8 @@ class PhotoDetector:
 
     def detect(self, picture: Picture) -> Faces:
         """The picture's faces, from left to right."""
-        min_face = self._min_face or default_min_face(picture, self.FACES_ACROSS)
-        tiles = list(search.tiles(picture.box, self.SWEPT_FACE / min_face))
+        min_face = self._min_face or search.FOR_PHOTOS.min_face(picture)
+        tiles = list(search.tiles(picture.box, search.FOR_PHOTOS.scale(picture, min_face)))
         sweep = partial(search.sweep, self._detector, picture)
         swept = map_ordered(sweep, tiles) if len(tiles) > 3 else map(sweep, tiles)
         proposed = search.without_repeats(Detections.join(list(swept)))

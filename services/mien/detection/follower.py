@@ -5,24 +5,24 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-from mien.core.arrays import Floats
+import numpy as np
+
+from mien.core import geometry
+from mien.core.arrays import Floats, Pixels
 from mien.core.concurrency import read_ahead
 from mien.core.errors import MediaError
-from mien.core.faces import Detections, Sighting
-from mien.core.picture import Frame
+from mien.core.faces import NO_FACES, Detections, Faces, Sighting
+from mien.core.picture import Frame, Picture
 from mien.detection import search
 from mien.detection.alignment import align
-from mien.detection.detector import default_min_face, large_enough
+from mien.detection.detector import large_enough
 from mien.detection.motion import ChangeMonitor
-from mien.detection.places import Places
+from mien.detection.places import Look, Places, Spot, boxes_of
 from mien.detection.yunet import YuNet
 
-FACES_ACROSS = 40
-# How many pixels the smallest face covers in a sweep: more, while the sweep stays this small.
-SWEPT_FACE, SWEEP_PIXELS = (12, 16), 640 * 360
 FULL_SWEEP_SECONDS = 1.5
 # A file can be swept less often, since a new face is then followed back to where it appeared.
-MOTION_SWEEP_SECONDS = {"file": 0.39, "live": 0.19}
+MOTION_SWEEP_SECONDS = {"file": 0.49, "live": 0.19}
 MAX_HELD_PIXELS = 40_000_000
 FRAMES_AHEAD = 16
 
@@ -30,7 +30,7 @@ FRAMES_AHEAD = 16
 @dataclass(slots=True)
 class _Held:
     frame: Frame
-    found: Detections
+    spots: list[Spot]
     cut: bool
 
 
@@ -56,9 +56,10 @@ class Follower:
         located = self._locate(frames)
         # Locating is the longest step that must run in order, so a file gives it a thread.
         with closing(located if self._live else read_ahead([located], FRAMES_AHEAD)) as ready:
+            aligner = _Aligner()
             for held in ready:
-                frame, found = held.frame, held.found[held.found.boxes[:, 0].argsort()]
-                yield Sighting(frame.index, frame.time, align(frame.picture, found), held.cut)
+                faces = aligner(held.frame.picture, held.spots)
+                yield Sighting(held.frame.index, held.frame.time, faces, held.cut)
 
     def _locate(self, frames: Iterable[Frame]) -> Generator[_Held, None, None]:
         try:
@@ -73,10 +74,10 @@ class Follower:
         cut = self._changes.observe(frame.picture)
         if cut:
             yield from self._close_shot()
-            self._min_face = self._chosen_min_face or default_min_face(frame.picture, FACES_ACROSS)
+            self._min_face = self._chosen_min_face or search.FOR_VIDEO.min_face(frame.picture)
             self._places = Places(self._detector, self._min_face)
-        found = self._places.visit(frame)
-        self._held.append(_Held(frame, found, cut))
+        spots = self._places.visit(frame)
+        self._held.append(_Held(frame, spots, cut))
         self._follow_back(self._places.arrivals)
 
         wait = MOTION_SWEEP_SECONDS["live" if self._live else "file"]
@@ -87,7 +88,7 @@ class Follower:
             self._last_full_sweep = frame.time
             self._sweep(frame.picture.box)
         elif due or len(self._held) * frame.picture.width * frame.picture.height >= MAX_HELD_PIXELS:
-            self._sweep(self._changes.changed_area(found.boxes, margin=2 * self._min_face))
+            self._sweep(self._changes.changed_area(boxes_of(spots), margin=2 * self._min_face))
         elif not self._live:
             return
         yield from self._release()
@@ -104,9 +105,7 @@ class Follower:
         self._changes.mark_swept()
         if area is None:
             return
-        affordable = math.sqrt(SWEEP_PIXELS / (frame.picture.width * frame.picture.height))
-        least, most = (side / self._min_face for side in SWEPT_FACE)
-        tiles = search.tiles(area, min(max(affordable, least), most))
+        tiles = search.tiles(area, search.FOR_VIDEO.scale(frame.picture, self._min_face))
         swept = [search.sweep(self._detector, frame.picture, tile) for tile in tiles]
         proposed = search.without_repeats(Detections.join(swept))
         fresh = Places(self._detector, self._min_face)
@@ -115,21 +114,52 @@ class Follower:
         self._places.absorb(fresh)
         self._follow_back(fresh.arrivals)
 
-    def _follow_back(self, boxes: list[Floats]) -> None:
+    def _follow_back(self, faces: list[Spot]) -> None:
         """Add faces that are new in the latest frame to the held frames before it."""
-        if not boxes:
+        if not faces:
             return
         past = Places(self._detector, self._min_face)
-        past.follow(boxes, self._held[-1].frame.time)
+        past.follow(faces, self._held[-1].frame.time)
         for held in self._held[-2::-1]:
             self._add_faces(held, past)
 
     @staticmethod
     def _add_faces(held: _Held, places: Places) -> None:
-        places.unwatch(held.found.boxes)
-        if len(new := places.visit(held.frame)):
-            held.found = search.without_repeats(Detections.join([held.found, new]))
+        places.unwatch(held.spots)
+        if new := places.visit(held.frame):
+            spots = held.spots + new
+            scores = np.array([spot.look.score for spot in spots])
+            held.spots = [spots[row] for row in geometry.distinct(boxes_of(spots), scores)]
 
     def _release(self) -> list[_Held]:
         released, self._held = self._held, []
         return released
+
+
+class _Aligner:
+    """Aligns each look once, however many frames it is carried through."""
+
+    def __init__(self) -> None:
+        self._aligned: dict[Look, tuple[Pixels, Floats, Floats]] = {}
+
+    def __call__(self, picture: Picture, spots: list[Spot]) -> Faces:
+        if not spots:
+            return NO_FACES
+        spots = sorted(spots, key=lambda spot: spot.box[0])
+        looks = [spot.look for spot in spots]
+        shifts = np.array([spot.shift for spot in spots])[:, None]
+        found = Detections(
+            boxes_of(spots),
+            np.array([look.score for look in looks]),
+            np.array([look.landmarks for look in looks]) + shifts,
+        )
+        aligned = {look: self._aligned[look] for look in looks if look in self._aligned}
+        if rows := [row for row, look in enumerate(looks) if look not in aligned]:
+            faces = align(picture, found[rows])
+            for row, crop, pose, merits in zip(
+                rows, faces.crops, faces.poses, faces.merits, strict=True
+            ):
+                aligned[looks[row]] = crop, pose, merits
+        self._aligned = aligned
+        crops, poses, merits = map(np.array, zip(*map(aligned.__getitem__, looks), strict=True))
+        return Faces(picture.clip(found.boxes), found.scores, found.landmarks, crops, poses, merits)

@@ -24,7 +24,8 @@ class ChangeMonitor:
     def observe(self, picture: Picture) -> bool:
         """Take in the next frame, and say whether it starts a new shot."""
         # Sixteen pixels a cell average the noise out, without reading the whole frame.
-        grey = halved(picture.glimpse(2 * COLUMNS, 2 * ROWS), 1)
+        shrink = np.array([[2 * COLUMNS / picture.width, 0, 0], [0, 2 * ROWS / picture.height, 0]])
+        grey = halved(picture.glimpse(shrink, 2 * COLUMNS, 2 * ROWS), 1)
         self._current = grey.astype(np.float32)
         # The constant makes two blank frames alike, where their noise would not be.
         pattern = unit(np.append(self._current - cv2.mean(grey)[0], 3 * math.sqrt(grey.size)))

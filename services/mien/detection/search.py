@@ -17,6 +17,8 @@ from mien.core.picture import Picture
 from mien.detection.yunet import SIDE_MULTIPLE, YuNet
 
 FAINT_SCORE = 0.35  # worth a closer look, though not yet a face
+SMALLEST_DEFAULT_FACE = 24
+SWEPT_FACE = 12, 16  # the least and the most pixels that the smallest face covers in a sweep
 TILE_SIDE = 768  # larger inputs fall out of the processor's cache
 TILE_OVERLAP = 128  # a face up to this size lies whole in some tile; larger ones are left to...
 LEVEL_RATIO = 5  # ...a sweep this much coarser
@@ -48,6 +50,30 @@ class Window:
 QUICK = Window(side=96, face=56, max_zoom=1.4)
 WIDE = Window(side=192, face=120, max_zoom=1.0)
 CLOSE = Window(side=128, face=80, max_zoom=2.5)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How finely pictures are swept."""
+
+    faces_across: int
+    """The default smallest face is this fraction of the picture, so the cost stays level."""
+    pixels: int
+    """A sweep of no more than this is cheap enough to be finer than it has to be."""
+
+    def min_face(self, picture: Picture) -> float:
+        return max(
+            SMALLEST_DEFAULT_FACE, math.sqrt(picture.width * picture.height) / self.faces_across
+        )
+
+    def scale(self, picture: Picture, min_face: float) -> float:
+        affordable = math.sqrt(self.pixels / (picture.width * picture.height))
+        least, most = (side / min_face for side in SWEPT_FACE)
+        return min(max(affordable, least), most)
+
+
+FOR_PHOTOS = Effort(faces_across=75, pixels=960 * 720)
+FOR_VIDEO = Effort(faces_across=40, pixels=640 * 360)
 
 
 def tiles(area: Floats, scale: float) -> Iterator[Tile]:

@@ -5,12 +5,14 @@ import math
 from mien.core.arrays import Floats
 from mien.core.faces import USABLE_QUALITY
 
-MIN_INTERVAL_SECONDS = 0.2
+# How long after the last sample each reason counts.
+DOUBT_SECONDS = 0.2
+BETTER_SECONDS = 0.4
+DRIFT_SECONDS = 1.0
 SECOND_LOOK_SECONDS = 0.5
 RECHECK_SECONDS = 2.0
 BETTER_BY = 0.25
 DRIFTED_LIKENESS = 0.6  # to the last sample: a slow change, such as a dissolve, ends up here
-DRIFT_SECONDS = 1.0
 
 
 class Sampler:
@@ -39,9 +41,9 @@ class Sampler:
     def _wants(self, waited: float, quality: float, look: Floats) -> bool:
         if self._last_look is None:
             return True
-        if waited < MIN_INTERVAL_SECONDS:
-            return False
-        if self._in_doubt or quality >= self._best_quality + BETTER_BY:
+        if self._in_doubt:
+            return waited >= DOUBT_SECONDS
+        if waited >= BETTER_SECONDS and quality >= self._best_quality + BETTER_BY:
             return True
         if waited >= DRIFT_SECONDS and look @ self._last_look < DRIFTED_LIKENESS:
             return True

@@ -68,7 +68,8 @@ class _Track:
             jumped or seen.crossing != self.last.crossing or time - self.last_seen > GAP_SECONDS
         )
         self.motion.correct(seen.centre, seen.size)
-        self._usual_change += 0.2 * (min(change, jump) - self._usual_change)
+        if change > 1e-4:  # detection repeats a crop while the face's pixels are unchanged
+            self._usual_change += 0.2 * (min(change, jump) - self._usual_change)
         if not seen.crossing:  # an overlapped crop may show some of the other face
             self._usual_look = unit(0.7 * self._usual_look + 0.3 * seen.look)
         self.last, self.last_seen = seen, time

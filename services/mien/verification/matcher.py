@@ -10,7 +10,7 @@ from mien.verification.search import GallerySearch
 
 # A small gallery is a family or an office, whose visitors resemble its members more than random
 # people do, so it earns no looser threshold than this many photos would.
-FEWEST_COMPARISONS = 20
+FEWEST_COMPARISONS = 10
 CLEAR_LEAD = 0.04  # over a second person who also passes the threshold
 BENEFIT_OF_DOUBT = 0.05
 

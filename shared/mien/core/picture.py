@@ -21,13 +21,16 @@ class Picture(ABC):
     def box(self) -> Floats:
         return np.array([0.0, 0.0, self.width, self.height])
 
+    def clip(self, boxes: Floats) -> Floats:
+        return np.minimum(np.maximum(boxes, 0), (self.width, self.height) * 2)
+
     @abstractmethod
     def to_rgb(self) -> Pixels:
         """All of the picture, as a new array."""
 
-    @abstractmethod
-    def glimpse(self, width: int, height: int) -> Pixels:
-        """Grey levels on a sparse grid, without reading what lies between."""
+    def glimpse(self, matrix: Floats, width: int, height: int) -> Pixels:
+        """A rough, grey `warp` that reads only the pixels that it lands on, where it can."""
+        return cast(Pixels, cv2.cvtColor(self.warp(matrix, width, height), cv2.COLOR_RGB2GRAY))
 
     @abstractmethod
     def _part(self, left: int, top: int, right: int, bottom: int, halvings: int) -> Pixels:
@@ -77,8 +80,8 @@ class RgbPicture(Picture):
     def to_rgb(self) -> Pixels:
         return self._pixels.copy()
 
-    def glimpse(self, width: int, height: int) -> Pixels:
-        sampled = cv2.resize(self._pixels, (width, height))
+    def glimpse(self, matrix: Floats, width: int, height: int) -> Pixels:
+        sampled = cv2.warpAffine(self._pixels, matrix, (width, height))
         return cast(Pixels, cv2.cvtColor(sampled, cv2.COLOR_RGB2GRAY))
 
     def _part(self, left: int, top: int, right: int, bottom: int, halvings: int) -> Pixels:

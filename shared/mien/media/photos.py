@@ -30,13 +30,27 @@ Image.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 10**6
 warnings.simplefilter("error", Image.DecompressionBombWarning)
 
 
+class _PillowPicture(Picture):
+    """Copying all of a large photo out of Pillow would take as long as decoding it."""
+
+    def __init__(self, image: Image.Image) -> None:
+        self._image = image
+        self.width, self.height = image.size
+
+    def to_rgb(self) -> Pixels:
+        return np.array(self._image)
+
+    def _part(self, left: int, top: int, right: int, bottom: int, halvings: int) -> Pixels:
+        return np.asarray(self._image.reduce(2**halvings, (left, top, right, bottom)))
+
+
 def read_photo(photo: Photo) -> Picture:
     """Read a file, a Pillow image, or an array of 8-bit RGB, RGBA or grey pixels."""
     if isinstance(photo, np.ndarray):
         return RgbPicture(_rgb_of_array(photo))
     if isinstance(photo, Image.Image):
-        return RgbPicture(_rgb_of_image(ImageOps.exif_transpose(photo)))
-    return RgbPicture(_rgb_of_file(Path(photo)))
+        return _PillowPicture(_rgb_of_image(ImageOps.exif_transpose(photo)))
+    return _PillowPicture(_rgb_of_file(Path(photo)))
 
 
 def label_of(photo: Photo) -> str:
@@ -73,10 +87,11 @@ def check_file(path: Path) -> None:
         raise MediaError(f"{path}: the file is empty")
 
 
-def _rgb_of_file(path: Path) -> Pixels:
+def _rgb_of_file(path: Path) -> Image.Image:
     check_file(path)
     try:
         with Image.open(path, formats=FORMATS) as image:
+            image.load()
             ImageOps.exif_transpose(image, in_place=True)
             return _rgb_of_image(image)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
@@ -89,13 +104,13 @@ def _rgb_of_file(path: Path) -> Pixels:
         raise MediaError(f"{path}: the photo is damaged or cut short") from error
 
 
-def _rgb_of_image(image: Image.Image) -> Pixels:
+def _rgb_of_image(image: Image.Image) -> Image.Image:
     if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:  # what lies under a clear pixel is not part of the picture
         backdrop = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(backdrop, image.convert("RGBA"))
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    return image if image.mode == "RGB" else image.convert("RGB")
 
 
 def _rgb_of_array(pixels: Pixels) -> Pixels:
@@ -109,4 +124,4 @@ def _rgb_of_array(pixels: Pixels) -> Pixels:
         raise MediaError("the image array is empty")
     if channels == (3,):
         return np.ascontiguousarray(pixels)
-    return _rgb_of_image(Image.fromarray(pixels))
+    return np.asarray(_rgb_of_image(Image.fromarray(pixels)))

@@ -42,8 +42,8 @@ class YuvPicture(Picture):
     def to_rgb(self) -> Pixels:
         return self._convert_all()
 
-    def glimpse(self, width: int, height: int) -> Pixels:
-        return cast(Pixels, cv2.resize(self._luma, (width, height)))
+    def glimpse(self, matrix: Floats, width: int, height: int) -> Pixels:
+        return cast(Pixels, cv2.warpAffine(self._luma, matrix, (width, height)))
 
     def _part(self, left: int, top: int, right: int, bottom: int, halvings: int) -> Pixels:
         luma = halved(self._luma[top:bottom, left:right], halvings)

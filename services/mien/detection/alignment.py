@@ -1,5 +1,8 @@
 """From detections to faces: the aligned crop, the pose and the quality of each."""
 
+import cmath
+import math
+
 import numpy as np
 
 from mien.core.arrays import Floats
@@ -19,6 +22,7 @@ TEMPLATE = np.array(
         [70.7299, 92.2041],
     ]
 )
+_TEMPLATE_SPOKES = (TEMPLATE - TEMPLATE.mean(axis=0)) @ (1, -1j)
 
 
 def align(picture: Picture, found: Detections) -> Faces:
@@ -38,8 +42,11 @@ def align(picture: Picture, found: Detections) -> Faces:
     )
 
 
-def uprighting_turns(landmarks: Floats) -> Floats:
-    """The 2x2 rotation that stands each face upright."""
-    linear = fit_similarity(landmarks, TEMPLATE)[..., :2]
-    turns: Floats = linear / np.hypot(linear[:, 0, 0], linear[:, 0, 1])[:, None, None]
-    return turns
+def roll_of(landmarks: Floats) -> float:
+    """How far a face leans clockwise, in radians: the turn that aligning it takes away."""
+    return cmath.phase(np.dot(landmarks @ (1, 1j), _TEMPLATE_SPOKES))
+
+
+def turn_by(radians: float) -> Floats:
+    cosine, sine = math.cos(radians), math.sin(radians)
+    return np.array([[cosine, -sine], [sine, cosine]])

@@ -5,15 +5,17 @@ from functools import partial
 import numpy as np
 
 from mien.core import geometry
-from mien.core.arrays import Flags
+from mien.core.arrays import Flags, Floats, Integers
 from mien.core.concurrency import map_ordered
 from mien.core.faces import Detections, Faces
 from mien.core.picture import Picture
 from mien.detection import search
-from mien.detection.alignment import align, uprighting_turns
+from mien.detection.alignment import align, roll_of, turn_by
 from mien.detection.yunet import YuNet
 
 SURE_SCORE = 0.7
+POLISH_ROUNDS = 5
+SETTLED_ROLL = np.radians(3)
 MIRROR = np.diag([-1.0, 1.0])
 MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
 
@@ -51,13 +53,27 @@ class PhotoDetector:
         return Detections.join([seen, proposed[proposed.scores >= 0.8]])
 
     def _polish(self, picture: Picture, found: Detections) -> Detections:
-        """Average the landmarks seen upright and mirrored, which makes embeddings steadier."""
-        upright = uprighting_turns(found.landmarks)
-        total, views = np.zeros_like(found.landmarks), np.zeros(len(found))
-        for turns, order in ((upright, slice(None)), (MIRROR @ upright, MIRRORED_LANDMARKS)):
-            index, seen = search.look(self._detector, picture, found.boxes, search.CLOSE, turns)
-            total[index] += seen.landmarks[:, order] * seen.scores[:, None, None]
-            views[index] += seen.scores
-        landmarks = found.landmarks.copy()
-        landmarks[views > 0] = total[views > 0] / views[views > 0, None, None]
+        """Look at each face upright, for steadier landmarks and so steadier embeddings.
+
+        The detector sees only about half of a tilt, so a tilted face takes a few rounds.
+        """
+        landmarks, rows = found.landmarks.copy(), np.arange(len(found))
+        for _ in range(POLISH_ROUNDS):
+            rolls = np.array([roll_of(each) for each in landmarks[rows]])
+            upright = np.array([turn_by(-roll) for roll in rolls]).reshape(-1, 2, 2)
+            index, seen = self._both_ways(picture, found.boxes[rows], upright)
+            landmarks[rows[index]] = seen
+            changes = abs(rolls - [roll_of(each) for each in landmarks[rows]])
+            if not len(rows := rows[changes > SETTLED_ROLL]):
+                break
         return Detections(found.boxes, found.scores, landmarks)
+
+    def _both_ways(self, picture: Picture, boxes: Floats, turns: Floats) -> tuple[Integers, Floats]:
+        """The mean of the landmarks seen directly and mirrored, for the boxes that hold a face."""
+        total, weights = np.zeros((len(boxes), 5, 2)), np.zeros(len(boxes))
+        for view, order in ((turns, slice(None)), (MIRROR @ turns, MIRRORED_LANDMARKS)):
+            index, seen = search.look(self._detector, picture, boxes, search.CLOSE, view)
+            total[index] += seen.landmarks[:, order] * seen.scores[:, None, None]
+            weights[index] += seen.scores
+        index = np.flatnonzero(weights)
+        return index, total[index] / weights[index, None, None]

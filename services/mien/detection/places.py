@@ -1,5 +1,6 @@
 """Following faces from one frame to its neighbour, by looking again where they were."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -12,6 +13,7 @@ from mien.core.arrays import Floats
 from mien.core.faces import Detections
 from mien.core.picture import Frame, Picture
 from mien.detection import search
+from mien.detection.alignment import roll_of, turn_by
 from mien.detection.patch import Patch
 from mien.detection.yunet import YuNet
 
@@ -19,6 +21,8 @@ WATCH_SECONDS = 0.3
 CARRY_SECONDS = 0.17  # how long unchanged pixels may stand in for the detector
 UNSURE_SCORE = 0.7
 HOPELESS_SCORE = 0.6
+TILT_SCORE = 0.8  # below this, landmarks are too rough to turn a window by
+LEAST_TILT = math.radians(8)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -63,6 +67,14 @@ class _Place:
     spot: Spot | None = None
     patch: Patch | None = None
     looked_at: float = 0.0
+
+    @property
+    def turn(self) -> Floats:
+        """The detector sees only part of a tilt, so each look starts from what the last one saw."""
+        roll = 0.0
+        if self.spot and self.score >= TILT_SCORE:
+            roll = roll_of(self.spot.look.landmarks)
+        return turn_by(-roll if abs(roll) > LEAST_TILT else 0)
 
     def carry(self, frame: Frame) -> bool:
         """Move the last look along with its pixels, if it is recent and they are unchanged."""
@@ -161,6 +173,7 @@ class Places:
     ) -> dict[_Place, Look]:
         if not places:
             return {}
-        index, found = search.look(self._detector, picture, boxes_of(places), window)
+        turns = np.array([place.turn for place in places])
+        index, found = search.look(self._detector, picture, boxes_of(places), window, turns)
         looks = map(Look, found.boxes, found.scores.tolist(), found.landmarks)
         return {places[at]: look for at, look in zip(index.tolist(), looks, strict=True)}

@@ -14,6 +14,7 @@ from mien.pipeline.identity import Identity
 
 HOLD_SECONDS = 3.0  # longer than the tracker waits between rechecks
 BRIEF_SECONDS = 0.35  # too short for someone else to come and go between two crops of one person
+FORMER_IDENTITIES = 3
 MAX_HELD_FRAMES = 1000
 GALLERY_POLL_SECONDS = 0.5
 
@@ -61,6 +62,7 @@ class Assembler:
         self._matcher = matcher
         self._hold = 0.0 if live else HOLD_SECONDS
         self._stretches: dict[int, _Stretch] = {}
+        self._former: dict[int, deque[Identity]] = {}
         self._held: deque[_Held] = deque()
         self._numbers = itertools.count(1)
         self._revision: int | None = None
@@ -70,6 +72,7 @@ class Assembler:
         """Take the next frame, with an embedding for each sampled row. Gives what is ready."""
         for track in tracked.ended:
             del self._stretches[track]
+            self._former.pop(track, None)
         self._follow_gallery(tracked.time)
         for row, track in enumerate(tracked.tracks):
             if track not in self._stretches:
@@ -78,7 +81,7 @@ class Assembler:
                 self._stretches[track] = self._stretches[track].doubted(tracked.time)
         for row, embedding in zip(tracked.sampled, embeddings, strict=True):
             track, quality = tracked.tracks[row], float(tracked.faces.qualities[row])
-            identity = self._weigh(self._stretches[track], embedding, quality, tracked.time)
+            identity = self._weigh(track, embedding, quality, tracked.time)
             self._stretches[track] = _Stretch(identity, tracked.time)
 
         stretches = [self._stretches[track] for track in tracked.tracks]
@@ -92,20 +95,36 @@ class Assembler:
         while self._held:
             yield self._release()
 
-    def _weigh(self, stretch: _Stretch, embedding: Floats, quality: float, time: float) -> Identity:
+    def _weigh(self, track: int, embedding: Floats, quality: float, time: float) -> Identity:
         """Settle who a stretch showed, by the crop that ends it. Gives who the crop shows."""
+        stretch = self._stretches[track]
         identity = stretch.identity
         if identity.admits(embedding, quality, doubted=not stretch.trusted):
             stretch.trusted = True
             for earlier in stretch.unsettled if identity.has_evidence else ():
                 earlier.trusted = time - earlier.start <= BRIEF_SECONDS
         else:
-            identity = self._new_identity()
+            identity = self._successor(track, identity, embedding, quality)
             if stretch.trusted:  # the face changed somewhere in this stretch, unnoticed
                 stretch.trusted = False
             else:  # it changed at the doubt that began this stretch
                 stretch.identity, stretch.trusted = identity, True
         identity.add(embedding, quality)
+        return identity
+
+    def _successor(
+        self, track: int, refuted: Identity, embedding: Floats, quality: float
+    ) -> Identity:
+        """Who a track has turned into: often who it was before a hand or a passer-by hid them."""
+        former = self._former.setdefault(track, deque(maxlen=FORMER_IDENTITIES))
+        for identity in former:
+            identity.decide()
+            if identity.admits(embedding, quality, doubted=True):
+                former.remove(identity)
+                break
+        else:
+            identity = self._new_identity()
+        former.appendleft(refuted)
         return identity
 
     def _follow_gallery(self, time: float) -> None:

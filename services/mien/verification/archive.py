@@ -25,12 +25,7 @@ MAX_LINE_BYTES = 2**20  # a photo's line is about 40 kB
 
 _DIMENSIONS = {spec.id: spec.dimensions for spec in REGISTRY if isinstance(spec, EmbedderSpec)}
 _DAMAGE = (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, AttributeError)
-_HOSTILE = (
-    RecursionError,
-    OverflowError,
-    Image.DecompressionBombError,
-    Image.DecompressionBombWarning,
-)
+_EXCESS = (RecursionError, OverflowError, Image.DecompressionBombError)
 
 
 def write_archive(people: Iterable[Record], path: Path) -> int:
@@ -63,7 +58,7 @@ def read_archive(path: Path) -> Iterator[Record]:
                 yield Record(entry["name"].strip(), [_portrait(entry)])
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise GalleryError(f"{path}: {error.strerror}") from error
-    except (*_DAMAGE, *_HOSTILE, SyntaxError) as error:
+    except (*_DAMAGE, *_EXCESS, SyntaxError) as error:
         raise GalleryError(f"{path}: not a gallery export, or damaged or cut short") from error
 
 

@@ -14,7 +14,9 @@ NETWORK_OPTIONS = {
 
 _SCHEME = re.compile(r"^([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
 _LOGIN = re.compile(r"(?<=://).*@", re.DOTALL)
-_SECRET = re.compile(r"((?:pas|pw|token|key|auth|secret|sig)[\w-]*=)[^&]*", re.IGNORECASE)
+_SECRET = re.compile(
+    r"([?&;/_][\w-]{0,20}?(?:pas|pw|token|key|auth|secret|sig)[\w-]{0,20}=)[^&]*", re.IGNORECASE
+)
 
 
 def is_address(text: str) -> bool:
@@ -23,7 +25,7 @@ def is_address(text: str) -> bool:
 
 def without_secrets(address: str) -> str:
     """The address as it may be shown: without its login, and with secret parameters masked."""
-    return _SECRET.sub(r"\1***", _LOGIN.sub("", address))
+    return _LOGIN.sub("", _SECRET.sub(r"\1***", address))
 
 
 def checked(address: str) -> str:

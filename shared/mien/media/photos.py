@@ -27,7 +27,7 @@ _DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)
 
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 10**6
-warnings.simplefilter("error", Image.DecompressionBombWarning)
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # an error, below
 
 
 class _PillowPicture(Picture):
@@ -69,7 +69,7 @@ def is_still_photo(path: Path) -> bool:
         check_file(path)
         with Image.open(path, formats=FORMATS) as image:
             return not (image.format == "GIF" and getattr(image, "is_animated", False))
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+    except Image.DecompressionBombError:
         return True
     except (MediaError, *_DECODING_ERRORS):
         return False
@@ -91,10 +91,12 @@ def _rgb_of_file(path: Path) -> Image.Image:
     check_file(path)
     try:
         with Image.open(path, formats=FORMATS) as image:
+            if image.width * image.height > MAX_MEGAPIXELS * 10**6:
+                raise Image.DecompressionBombError
             image.load()
             ImageOps.exif_transpose(image, in_place=True)
             return _rgb_of_image(image)
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+    except Image.DecompressionBombError as error:
         raise MediaError(f"{path}: larger than the limit of {MAX_MEGAPIXELS} megapixels") from error
     except UnidentifiedImageError as error:
         raise MediaError(f"{path}: not a photo in a format that Mien reads") from error

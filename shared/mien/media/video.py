@@ -54,12 +54,12 @@ class VideoFile:
             reader = _Reader(container, stream)
             index = -1
             for index, frame in enumerate(reader.decode()):
-                yield Frame(upright(frame), index, clock.advance(frame.time))
+                yield Frame(upright(frame), index, clock.advance(_stamp(container, frame)))
             if index < 0:
                 raise MediaError(f"{self.label}: no frame could be decoded")
             if reader.damaged or reader.ended_early():
                 raise MediaError(
-                    f"{self.label}: damaged or cut short; only {index + 1} frames could be read"
+                    f"{self.label}: damaged or cut short; {index + 1} frames could be read"
                 )
 
 
@@ -83,6 +83,13 @@ class Footage:
 
 def _duration(container: InputContainer) -> float:
     return (container.duration or 0) / av.time_base
+
+
+def _stamp(container: InputContainer, frame: av.VideoFrame) -> float | None:
+    if container.format.name != "avi":
+        return frame.time
+    # AVI records only the order of decoding.
+    return None if frame.dts is None or not frame.time_base else float(frame.dts * frame.time_base)
 
 
 class _Reader:

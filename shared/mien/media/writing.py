@@ -20,6 +20,7 @@ from mien.media.video import USUAL_RATE
 WRITABLE_PHOTOS = (".jpg", ".jpeg", ".png", ".webp")
 WRITABLE_VIDEOS = (".mp4", ".mkv", ".mov", ".m4v")
 TIME_BASE = Fraction(1, 90_000)
+MILLISECOND = 90  # Matroska keeps times no finer, and each frame needs its own
 
 
 @contextmanager
@@ -46,7 +47,7 @@ class VideoWriter:
     ) -> None:
         self._path = path
         self._reformatter = VideoReformatter()
-        self._last_pts = -1
+        self._last_pts = -MILLISECOND
         with _writing(path), ExitStack() as stack:
             draft = stack.enter_context(replacing(path))
             self._output = stack.enter_context(av.open(f"file:{draft}", "w"))
@@ -71,7 +72,7 @@ class VideoWriter:
             dst_colorspace=Colorspace.ITU709,
         )
         frame.time_base = TIME_BASE
-        frame.pts = self._last_pts = max(round(seconds / TIME_BASE), self._last_pts + 90)
+        frame.pts = self._last_pts = max(round(seconds / TIME_BASE), self._last_pts + MILLISECOND)
         with _writing(self._path):
             self._output.mux(self._video.encode(frame))
             while self._next_sound and self._next_sound[0] <= seconds + 0.1:

@@ -1,0 +1,106 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from examples.scenes import crossing, portrait, write_video
+from mien.core.settings import Settings
+from mien.detection.detector import PhotoDetector
+from mien.detection.yunet import YuNet
+from mien.embedding.embedder import FaceEmbedder
+from mien.models.registry import SFACE, YUNET
+from mien.models.runtime import OnnxRuntime
+from mien.pipeline import Mien
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def environment(tmp_path_factory):
+    """No test may touch the user's own gallery or cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MIEN_MODELS", os.environ.get("MIEN_MODELS", str(ROOT / "models")))
+        patch.setenv("MIEN_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("MIEN_DATA", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("COLUMNS", "160")
+        yield
+
+
+@pytest.fixture(scope="session")
+def dataset():
+    folder = Path(os.environ.get("MIEN_TEST_DATA", ROOT.parent / "shared/data")).absolute()
+    if not folder.is_dir():
+        pytest.skip("needs the evaluation data; see docs/benchmarks.md")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def runtime(environment):
+    class Remembering(OnnxRuntime):
+        def load(self, spec):
+            if spec not in networks:
+                networks[spec] = super().load(spec)
+            return networks[spec]
+
+    networks = {}
+    return Remembering(Settings())
+
+
+@pytest.fixture(scope="session")
+def yunet(runtime):
+    return YuNet(runtime.load(YUNET))
+
+
+@pytest.fixture(scope="session")
+def detector(yunet):
+    return PhotoDetector(yunet)
+
+
+@pytest.fixture(scope="session")
+def embedder(runtime):
+    return FaceEmbedder(SFACE, runtime)
+
+
+@pytest.fixture(scope="session")
+def media(tmp_path_factory):
+    """grace.jpg, eileen.jpg, and crossing.mp4, in which they cross in 100 frames."""
+    folder = tmp_path_factory.mktemp("media")
+    for who in ("grace", "eileen"):
+        portrait(who).save(folder / f"{who}.jpg", quality=92)
+    write_video(folder / "crossing.mp4", crossing(), movflags="faststart")
+    return folder
+
+
+@pytest.fixture
+def mien(tmp_path, runtime):
+    with Mien(data=tmp_path / "gallery", runtime=runtime) as engine:
+        yield engine
+
+
+@pytest.fixture
+def knows_grace(mien, media):
+    mien.enroll("Grace", media / "grace.jpg")
+    return mien
+
+
+@pytest.fixture
+def command(tmp_path):
+    """The real command's arguments, on the same gallery as the `mien` fixture."""
+
+    def build(*arguments):
+        return [sys.executable, "-m", "mien.cli", "--data", tmp_path / "gallery", *arguments]
+
+    return build
+
+
+@pytest.fixture
+def cli(command, tmp_path):
+    def run(*arguments, status=0):
+        done = subprocess.run(command(*arguments), capture_output=True, text=True, cwd=tmp_path)
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run

@@ -1,0 +1,5 @@
+"""Hypothesis, seeded and quick."""
+
+from hypothesis import settings
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mien.core.errors import DatasetError
+from mien.core.results import Face, Pose, Result
+from mien.evaluation.fddb import Ellipse, hits
+from mien.evaluation.open_set import halves, search_rates, split_for_search
+from mien.evaluation.pairs import fold_accuracies, read_lfw
+from mien.evaluation.tracking import read_boxes, score_sequence
+from tests.properties import seeded
+
+
+def test_a_fold_is_scored_at_the_other_folds_threshold():
+    scores = np.array([0.9, 0.7, 0.3, 0.1])
+    same, folds = np.array([True, False, True, False]), np.array([0, 0, 1, 1])
+    assert fold_accuracies(scores, same, folds).tolist() == [0.5, 0.5]
+    assert fold_accuracies(np.array([0.9, 0.1, 0.8, 0.2]), same, folds).tolist() == [1, 1]
+
+
+@seeded
+@given(
+    st.sampled_from(["\t", ",", "; ", "  "]), st.sampled_from(["\n", "\r\n", "\n\n"]), st.booleans()
+)
+def test_pairs_are_read_however_they_were_saved(tmp_path_factory, separator, newline, marked):
+    root = tmp_path_factory.mktemp("lfw")
+    rows = [
+        ["2", "1"],
+        ["É", "1", "2"],
+        ["É", "1", "B", "3"],
+        ["B", "1", "3"],
+        ["B", "1", "É", "2"],
+    ]
+    text = "\ufeff" * marked + newline.join(separator.join(row) for row in rows)
+    (root / "pairs.txt").write_bytes(text.encode())
+    pairs = read_lfw(root)["lfw"]
+    assert [(pair.same, pair.fold) for pair in pairs] == [(1, 0), (0, 0), (1, 1), (0, 1)]
+    assert pairs[1][:2] == (root / "É/É_0001.jpg", root / "B/B_0003.jpg")
+
+
+def test_a_slip_in_a_table_names_its_line(tmp_path):
+    (tmp_path / "boxes.txt").write_text("1,2,3,4\n1,2,three,4\n")
+    with pytest.raises(DatasetError, match=r"boxes.txt, line 2: expected 'X Y"):
+        read_boxes(tmp_path / "boxes.txt")
+
+
+def test_an_ellipse_is_hit_once():
+    circle = Ellipse(20, 20, 0, 50, 50)
+    boxes = np.array([[30.0, 30, 70, 70], [32, 32, 72, 72], [0, 0, 20, 20]])
+    assert hits(boxes, [circle], 100, 100).tolist() == [True, False, False]
+
+
+def test_tracking_scores():
+    def seen(track):
+        return Result("", 0, 0, (Face((0, 0, 9, 9), 1, (), 1, Pose(0, 0, 0), track),) * bool(track))
+
+    figures, _ = score_sequence([seen(t) for t in (1, 1, 0, 1, 2)], np.tile([0.0, 0, 9, 9], (5, 1)))
+    assert (figures["found"], figures["switches"], figures["in_longest_track"]) == (0.8, 1, 0.75)
+
+
+def test_nothing_is_both_fitted_and_reported_or_both_enrolled_and_sought():
+    people = {f"p{n}": [f"{n}-{k}" for k in range(1 + n % 3)] for n in range(40)}
+    fitted, reported = halves(people)
+    assert not fitted.keys() & reported.keys()
+    references, probes = split_for_search(reported, 8)
+    photos = [photo for (photo,) in references.values()] + [photo for _, photo in probes]
+    assert sorted(photos) == sorted(photo for each in reported.values() for photo in each)
+
+
+def test_search_rates():
+    rates = search_rates(["a", "a", "b", "b", None, None], ["a", "a", "a", None, "b", None])
+    assert rates["strangers_named"] == rates["enrolled_named_right"] == 0.5
+    assert rates["enrolled_named_wrong"] == 0.25

@@ -110,6 +110,9 @@ class Assembler:
             else:  # it changed at the doubt that began this stretch
                 stretch.identity, stretch.trusted = identity, True
         identity.add(embedding, quality)
+        for former in self._former.get(track, ()):
+            if identity.match.person and identity.match.person == former.match.person:
+                identity.number = former.number
         return identity
 
     def _successor(

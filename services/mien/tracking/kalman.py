@@ -34,8 +34,9 @@ class Motion:
         self._covariance += dt * (self._velocity_variance + noise / 2)
         self._velocity_variance += noise
 
-    def correct(self, centre: complex, size: float) -> None:
-        variance = self._position_variance + POSITION_NOISE**2
+    def correct(self, centre: complex, size: float, trust: float = 1) -> None:
+        """A `trust` below one makes the measurement that much noisier."""
+        variance = self._position_variance + (POSITION_NOISE / trust) ** 2
         position_gain, velocity_gain = (
             self._position_variance / variance,
             self._covariance / variance,
@@ -46,7 +47,7 @@ class Motion:
         self._velocity_variance -= velocity_gain * self._covariance
         self._covariance *= 1 - position_gain
         self._position_variance *= 1 - position_gain
-        self.size += SIZE_SMOOTHING * (size - self.size)
+        self.size += SIZE_SMOOTHING * trust**2 * (size - self.size)
 
     @property
     def spread(self) -> float:

@@ -42,6 +42,7 @@ class _Track:
         self.last, self.last_seen = first, time
         self._usual_look = first.look
         self._usual_change = 0.04
+        self._usual_quality = first.quality
 
     def cost(self, seen: _Observation, time: float, cut: bool) -> float:
         """How badly a face fits this track; infinite if it cannot be this track's."""
@@ -51,9 +52,9 @@ class _Track:
             return math.inf
         likeness = float(seen.look @ self._usual_look)
         unseen = time - self.last_seen
-        if likeness < (
-            LIKENESS_AFTER_CUT if cut else LIKENESS_AFTER_GAP if unseen > GAP_SECONDS else -1
-        ):
+        if cut and likeness < LIKENESS_AFTER_CUT:
+            return math.inf
+        if unseen > GAP_SECONDS and likeness < LIKENESS_AFTER_GAP and self._trust(seen) > 0.7:
             return math.inf
         # The last term stands for Deep SORT's cascade: tracks seen lately choose first.
         return distance + growth + APPEARANCE_WEIGHT * (1 - likeness) + 0.3 * min(unseen, 1)
@@ -67,13 +68,19 @@ class _Track:
         doubted = (
             jumped or seen.crossing != self.last.crossing or time - self.last_seen > GAP_SECONDS
         )
-        self.motion.correct(seen.centre, seen.size)
+        trust = self._trust(seen)
+        self.motion.correct(seen.centre, seen.size, trust)
+        self._usual_quality += 0.1 * (seen.quality - self._usual_quality)
         if change > 1e-4:  # detection repeats a crop while the face's pixels are unchanged
             self._usual_change += 0.2 * (min(change, jump) - self._usual_change)
         if not seen.crossing:  # an overlapped crop may show some of the other face
-            self._usual_look = unit(0.7 * self._usual_look + 0.3 * seen.look)
+            self._usual_look = unit(self._usual_look + 0.4 * trust**2 * seen.look)
         self.last, self.last_seen = seen, time
         return doubted
+
+    def _trust(self, seen: _Observation) -> float:
+        """A face much poorer than usual is partly hidden, and its box covers only what shows."""
+        return min((seen.quality + 0.1) / (self._usual_quality + 0.1), 1)
 
 
 class FaceTracker:

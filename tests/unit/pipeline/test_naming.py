@@ -7,7 +7,7 @@ import pytest
 from examples.scenes import crossing, scene
 from mien.pipeline import Status, Summary
 
-GRACE, EILEEN = scene(("grace", 320, 180, 150)), scene(("eileen", 320, 180, 150))
+GRACE, EILEEN = scene(("grace", 320, 180, 90)), scene(("eileen", 320, 180, 90))
 both_ways = pytest.mark.parametrize("live", [False, True], ids=["file", "live"])
 
 
@@ -33,7 +33,7 @@ def test_a_crossing_swaps_no_names(knows_grace, live):
 @pytest.mark.parametrize("length", [1, 3, 11, 30])
 @pytest.mark.parametrize("shot", [0, 1], ids=["same backdrop", "cut"])
 def test_a_stranger_in_the_same_place_never_inherits_the_name(knows_grace, live, length, shot):
-    stranger = scene(("eileen", 320, 180, 150), shot=shot)
+    stranger = scene(("eileen", 320, 180, 90), shot=shot)
     named = names(knows_grace, [GRACE] * 22 + [stranger] * length + [GRACE] * 22, live)
     assert named[:22] == [["Grace"]] * 22
     assert not any(named[22:-22])
@@ -60,14 +60,14 @@ def test_nor_after_a_slow_dissolve(knows_grace, after):
 
 
 def test_in_a_file_the_first_frames_gain_the_name_of_later_ones(knows_grace):
-    focusing = [cv2.GaussianBlur(GRACE, (0, 0), blur) for blur in np.linspace(5, 0.1, 50)]
+    focusing = [cv2.GaussianBlur(GRACE, (0, 0), blur) for blur in np.linspace(3.5, 0.1, 50)]
     later, at_once = (list(knows_grace.analyze_frames(focusing, 25, live=live)) for live in (0, 1))
     assert next(result for result in at_once if result.faces).names == []
     assert all(result.names == ["Grace"] for result in later if result.faces)
 
 
 def test_a_face_too_poor_to_judge_stays_undecided(knows_grace):
-    blurred = cv2.GaussianBlur(GRACE, (0, 0), 5)
+    blurred = cv2.GaussianBlur(GRACE, (0, 0), 3.5)
     results = [knows_grace.analyze_photo(blurred), *knows_grace.analyze_frames([blurred] * 9, 25)]
     assert {face.status for result in results for face in result.faces} == {Status.UNDECIDED}
 

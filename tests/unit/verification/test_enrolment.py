@@ -20,7 +20,7 @@ def test_several_photos_and_the_same_one_again(mien):
     [
         (scene(), "no face"),
         (GRACE.filter(ImageFilter.GaussianBlur(7)), "too blurred"),
-        (scene(("grace", 300, 200, 42)), "too small"),
+        (scene(("grace", 300, 200, 38)), "too small"),
         (PAIR, r"2 faces.*--face N.* 1 at \(1\d\d, .* 2 at \(4\d\d, "),
         (scene(*(("eileen", x, 180, 150) for x in (110, 320, 530))), "3 faces"),
     ],

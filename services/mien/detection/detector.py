@@ -39,7 +39,7 @@ class PhotoDetector:
         min_face = self._min_face or search.FOR_PHOTOS.min_face(picture)
         tiles = list(search.tiles(picture.box, search.FOR_PHOTOS.scale(picture, min_face)))
         sweep = partial(search.sweep, self._detector, picture)
-        swept = map_ordered(sweep, tiles) if len(tiles) > 3 else map(sweep, tiles)
+        swept = map_ordered(sweep, tiles) if len(tiles) > 2 else map(sweep, tiles)
         proposed = search.without_repeats(Detections.join(list(swept)))
         proposed = proposed[large_enough(proposed, min_face * 0.7)]
         found = self._confirm(picture, proposed)

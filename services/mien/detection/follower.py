@@ -24,7 +24,7 @@ FULL_SWEEP_SECONDS = 1.5
 # A file can be swept less often, since a new face is then followed back to where it appeared.
 MOTION_SWEEP_SECONDS = {"file": 0.49, "live": 0.19}
 MAX_HELD_PIXELS = 40_000_000
-FRAMES_AHEAD = 16
+FRAMES_AHEAD = 24  # keeps this stage busy while the next embeds
 
 
 @dataclass(slots=True)

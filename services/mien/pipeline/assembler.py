@@ -19,7 +19,7 @@ MAX_HELD_FRAMES = 1000
 GALLERY_POLL_SECONDS = 0.5
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Stretch:
     """A run of one track's frames, from one crop or doubt to the next."""
 
@@ -86,14 +86,19 @@ class Assembler:
 
         stretches = [self._stretches[track] for track in tracked.tracks]
         self._held.append(_Held(tracked.frame, tracked.time, describe(tracked.faces), stretches))
-        while self._held and (
-            tracked.time - self._held[0].time >= self._hold or len(self._held) > MAX_HELD_FRAMES
-        ):
+        while self._held and self._is_ready(self._held[0], tracked.time):
             yield self._release()
 
     def flush(self) -> Iterator[Result]:
         while self._held:
             yield self._release()
+
+    def _is_ready(self, held: _Held, now: float) -> bool:
+        if now - held.time >= self._hold or len(self._held) > MAX_HELD_FRAMES:
+            return True
+        # There is nothing to wait for once a later crop has confirmed every name.
+        still_open = self._stretches.values()
+        return all(each.match.person and each not in still_open for each in held.stretches)
 
     def _weigh(self, track: int, embedding: Floats, quality: float, time: float) -> Identity:
         """Settle who a stretch showed, by the crop that ends it. Gives who the crop shows."""

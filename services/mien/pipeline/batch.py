@@ -17,7 +17,7 @@ from mien.pipeline.analysis import Stages
 
 Outcomes: TypeAlias = Generator[Result | MediaError, None, None]
 
-FRAMES_AHEAD = 3
+FRAMES_AHEAD = 10  # keeps the decoder busy through a sweep
 
 
 class Batch:

@@ -19,7 +19,6 @@ GAP_SECONDS = 0.25  # unseen for longer, a face has to show again who it is
 CROSSING_IOU = 0.15
 MAX_SIZE_RATIO = 2.0
 APPEARANCE_WEIGHT = 2.0
-LIKENESS_AFTER_GAP = 0.55
 LIKENESS_AFTER_CUT = 0.85  # a flash looks like a cut; after a real one the tracks end
 # A look "jumps" when it changes several times as much as is usual for its track.
 JUMP_RATIO, SMALLEST_JUMP, LARGEST_JUMP = 5.0, 0.1, 0.45
@@ -53,8 +52,6 @@ class _Track:
         likeness = float(seen.look @ self._usual_look)
         unseen = time - self.last_seen
         if cut and likeness < LIKENESS_AFTER_CUT:
-            return math.inf
-        if unseen > GAP_SECONDS and likeness < LIKENESS_AFTER_GAP and self._trust(seen) > 0.7:
             return math.inf
         # The last term stands for Deep SORT's cascade: tracks seen lately choose first.
         return distance + growth + APPEARANCE_WEIGHT * (1 - likeness) + 0.3 * min(unseen, 1)

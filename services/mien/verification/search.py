@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from mien.verification.records import decode_crop, decode_vector
 
 log = logging.getLogger(__name__)
 
-SHORTLIST = 32
+SHORTLIST = 16
 CROPS_PER_COMMIT = 64
 
 _REVISION = sa.select(gallery_state.c.revision)
@@ -51,18 +52,28 @@ class GallerySearch:
 
     def nearest(self, embedding: Floats) -> list[Neighbour]:
         """The nearest few people, each by their nearest photo, best first."""
-        with self._lock:
+        if (candidates := self._candidates(embedding, unless_stale=True)) is None:
             self.refresh()
-            ids = self._index.shortlist(embedding, SHORTLIST).tolist()
-        with self._gallery.database.transaction() as connection:
-            rows = connection.execute(_CANDIDATES, {"model": self._embedder.model_id, "ids": ids})
-            candidates = rows.all()
+            candidates = self._candidates(embedding, unless_stale=False) or []
         vectors = decode_vector(b"".join(vector for _, vector in candidates))
         similarities = vectors.reshape(-1, len(embedding)) @ embedding
         best: dict[str, float] = {}
         for row in (-similarities).argsort(kind="stable").tolist():
             best.setdefault(candidates[row][0], float(similarities[row]))
         return [Neighbour(*entry) for entry in best.items()]
+
+    def _candidates(
+        self, embedding: Floats, *, unless_stale: bool
+    ) -> Sequence[tuple[str, bytes]] | None:
+        """The shortlist's names and vectors. One transaction also tells if the index is stale."""
+        with self._gallery.database.transaction() as connection:
+            revision = connection.execute(_REVISION).scalar_one()
+            with self._lock:
+                if unless_stale and revision > self._revision:
+                    return None
+                ids = self._index.shortlist(embedding, SHORTLIST).tolist()
+            wanted = {"model": self._embedder.model_id, "ids": ids}
+            return connection.execute(_CANDIDATES, wanted).all()
 
     def refresh(self) -> int:
         """Take in what has changed, and give the gallery's revision."""

@@ -12,7 +12,7 @@ from pillow_heif import register_heif_opener
 
 from mien.core.arrays import Pixels
 from mien.core.errors import MediaError
-from mien.core.picture import Picture, RgbPicture
+from mien.core.picture import Picture, RgbPicture, halved
 
 Photo: TypeAlias = str | os.PathLike[str] | Pixels | Image.Image
 
@@ -31,17 +31,20 @@ warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # an error, bel
 
 
 class _PillowPicture(Picture):
-    """Copying all of a large photo out of Pillow would take as long as decoding it."""
+    """Copying all of a large photo out of Pillow is slow, and most looks want half size or less."""
 
     def __init__(self, image: Image.Image) -> None:
         self._image = image
         self.width, self.height = image.size
+        self._half = np.asarray(image.reduce(2))
 
     def to_rgb(self) -> Pixels:
         return np.array(self._image)
 
     def _part(self, left: int, top: int, right: int, bottom: int, halvings: int) -> Pixels:
-        return np.asarray(self._image.reduce(2**halvings, (left, top, right, bottom)))
+        if halvings:
+            return halved(self._half[top // 2 : bottom // 2, left // 2 : right // 2], halvings - 1)
+        return np.asarray(self._image.crop((left, top, right, bottom)))
 
 
 def read_photo(photo: Photo) -> Picture:

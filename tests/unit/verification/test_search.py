@@ -10,7 +10,7 @@ from mien.models.registry import SFACE
 from mien.pipeline import Mien, Status
 from mien.verification import index
 from mien.verification.matcher import Thresholds
-from mien.verification.search import GallerySearch
+from mien.verification.search import SHORTLIST, GallerySearch
 
 AXES = np.eye(128, dtype=np.float32)
 
@@ -28,7 +28,7 @@ def test_the_shortlist_holds_a_weak_match_through_additions_and_removals():
     faces.remove(np.arange(7, 20_007, 3))
     for row in range(0, 20_000, 100):
         query = unit(vectors[row] + 1.7 * unit(random.standard_normal(128, np.float32)))
-        assert (row + 7 in faces.shortlist(query, 32)) == (row % 3 != 0)
+        assert (row + 7 in faces.shortlist(query, SHORTLIST)) == (row % 3 != 0)
 
 
 def test_the_threshold_rises_with_the_gallery_and_with_caution():

@@ -46,7 +46,7 @@ class _Track:
     def cost(self, seen: _Observation, time: float, cut: bool) -> float:
         """How badly a face fits this track; infinite if it cannot be this track's."""
         distance = abs(seen.centre - self.motion.centre) / self.motion.size
-        growth = abs(math.log(seen.size / self.motion.size))
+        growth = abs(math.log(seen.size / self.motion.size)) * max(self._trust(seen), 0.6)
         if distance > min(0.35 + 3 * self.motion.spread, 2.5) or growth > math.log(MAX_SIZE_RATIO):
             return math.inf
         likeness = float(seen.look @ self._usual_look)

@@ -76,11 +76,6 @@ def download(spec: ModelSpec, folder: Path, settings: Settings) -> Path:
 
 def _how_to_get_models(settings: Settings) -> str:
     missing = [f"  {spec.url}" for spec in REGISTRY if not is_available(spec, settings)]
-    where = settings.models or "a folder, and name it with --models or MIEN_MODELS"
-    return "\n".join(
-        [
-            "the models could not be fetched from huggingface.co. Download",
-            *missing,
-            f"and put them, under those names, in {where}",
-        ]
-    )
+    where = settings.models or "a folder that you name with --models or MIEN_MODELS"
+    advice = f"huggingface.co did not give the models. Download these files into {where}:"
+    return "\n".join([advice, *missing])

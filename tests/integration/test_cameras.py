@@ -104,7 +104,9 @@ def test_two_cameras_run_at_once_until_stopped(knows_grace, command, tmp_path, s
         with subprocess.Popen(arguments, **pipes) as process:
             sources = {json.loads(line)["source"] for line in take(process.stdout, 80)}
             second.stop()
-            process.send_signal(stop)
+            for _ in range(2):
+                process.send_signal(stop)
+                time.sleep(0.02)
             _, messages = process.communicate(timeout=20)
     assert sources == {first.url, second.url}
     assert process.returncode == 0

@@ -75,6 +75,8 @@ def test_a_slip_with_jsonl_destroys_nothing(cli, media, tmp_path):
     (tmp_path / "old.jsonl").write_text("kept")
     cli("analyze", "--jsonl", "a.mp4", media / "grace.jpg", status=1)
     cli("analyze", "--jsonl", "old.jsonl", "absent.mp4", status=1)
+    cli("analyze", "--jsonl", "gallery/mien.db", media / "grace.jpg", status=1)
+    cli("analyze", "--jsonl", "gallery", media / "crossing.mp4", "--out", "a.mp4", status=1)
     assert (tmp_path / "a.mp4").read_bytes() == (media / "crossing.mp4").read_bytes()
     assert (tmp_path / "old.jsonl").read_text() == "kept"
 
@@ -110,6 +112,10 @@ def test_verify(cli, knows_grace, media):
     )
     assert different["same"] is False
     assert different["similarity"] < different["threshold"]
+    assert (
+        "secret"
+        not in cli("verify", "--person", "Grace", "http://a:secret@127.0.0.1/", status=1).stderr
+    )
     assert "The same person" in cli("verify", "--person", "Grace", media / "grace.jpg").stdout
 
 

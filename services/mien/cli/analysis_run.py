@@ -1,22 +1,19 @@
 """One run of `mien analyze`: its progress, its JSON Lines and its closing table."""
 
 import os
-import sys
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from itertools import groupby
 from pathlib import Path
-from typing import TextIO
 
 from rich.progress import Progress
 
 from mien.cli import terminal
-from mien.media.sources import MEDIA_SUFFIXES, Source, Still, find_all
-from mien.pipeline import Appearance, Camera, Mien, MienError, Result, SettingsError, Summary
-from mien.pipeline.targets import refuse_overwriting
+from mien.cli.json_lines import STANDARD_OUTPUT, JsonLines
+from mien.media.sources import Source, Still, find_all
+from mien.pipeline import Appearance, Camera, Mien, MienError, Result, Summary
 
-STANDARD_OUTPUT = Path("-")
 INTERRUPTED = 130
 MOST_LISTED = 8
 
@@ -33,7 +30,6 @@ class AnalysisRun:
     def run(self, given: Sequence[str]) -> int:
         """Gives the exit status."""
         self._sources = find_all(given, self._fail)
-        self._check_jsonl()
         cameras = [source for source in self._sources if isinstance(source, Camera)]
         started, status = time.monotonic(), 0
         try:
@@ -53,37 +49,23 @@ class AnalysisRun:
     def _analyze(self) -> None:
         results = self._mien.analyze(*self._sources, out=self._out, on_error=self._fail)
         with ExitStack() as stack:
+            lines = self._jsonl and stack.enter_context(closing(JsonLines(self._jsonl)))
             stack.enter_context(closing(results))
-            progress = _SourceProgress(stack.enter_context(terminal.progress_bar()), self._sources)
-            lines: TextIO | None = None
+            lines_on_screen = self._jsonl == STANDARD_OUTPUT and terminal.out.is_terminal
+            bar = stack.enter_context(terminal.progress_bar(hidden=lines_on_screen))
+            progress = _SourceProgress(bar, self._sources)
             for result in results:
-                if not self._results:  # only now, so that a run that fails replaces no file
-                    lines = self._open_jsonl(stack)
-                    if self._mien.gallery.is_empty():
-                        terminal.warn("nobody is enrolled, so nobody is named; see `mien enroll`")
+                if not self._results and self._mien.gallery.is_empty():
+                    terminal.warn("nobody is enrolled, so nobody is named; see `mien enroll`")
                 self._results += 1
                 self._summary.add(result)
                 progress.advance(result)
                 if lines:
-                    print(result.to_json(), file=lines, flush=True)
+                    lines.write(result)
 
     def _fail(self, error: MienError) -> None:
         terminal.complain(error)
         self._failures += 1
-
-    def _check_jsonl(self) -> None:
-        if self._jsonl is not None:
-            if self._jsonl.suffix.lower() in MEDIA_SUFFIXES:
-                raise SettingsError(f"--jsonl would write text over {self._jsonl}")
-            refuse_overwriting(self._sources, [self._jsonl])
-
-    def _open_jsonl(self, stack: ExitStack) -> TextIO | None:
-        if self._jsonl is None:
-            return None
-        if self._jsonl == STANDARD_OUTPUT:
-            return sys.stdout
-        self._jsonl.parent.mkdir(parents=True, exist_ok=True)
-        return stack.enter_context(self._jsonl.open("w", encoding="utf-8"))
 
     def _print_summary(self) -> None:
         console = terminal.err if self._jsonl == STANDARD_OUTPUT else terminal.out

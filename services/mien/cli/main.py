@@ -1,8 +1,11 @@
 """The `mien` command: its verbs, and how it ends."""
 
+import atexit
 import logging
+import math
 import signal
 import sys
+import time
 from typing import Annotated
 
 import typer
@@ -10,6 +13,8 @@ import typer
 from mien.cli import analyze, enroll, evaluate, models, people, terminal, verify
 from mien.cli.options import with_settings
 from mien.core.errors import MienError
+
+GRACE_SECONDS = 3
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (enroll.enroll, analyze.analyze, verify.verify):
@@ -38,11 +43,28 @@ def settings(
     """Tell who is in a video, and when, from one to a few photos of each person."""
 
 
+def _stop_gently() -> None:
+    """Every request to stop acts as Ctrl-C, and a hasty second one lets the files be closed."""
+    last_request = -math.inf
+
+    def stop(*_: object) -> None:
+        nonlocal last_request
+        if time.monotonic() - last_request > GRACE_SECONDS:
+            last_request = time.monotonic()
+            raise KeyboardInterrupt
+
+    for number in signal.Signals:
+        asks_to_stop = number.name in ("SIGINT", "SIGTERM", "SIGHUP")
+        if asks_to_stop and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, stop)
+            atexit.register(signal.signal, number, signal.SIG_IGN)
+
+
 def main() -> None:
     log = logging.getLogger("mien")
     log.addHandler(terminal.MessageHandler())
     log.setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # files are closed, as on Ctrl-C
+    _stop_gently()
     try:
         app()
     except MienError as error:

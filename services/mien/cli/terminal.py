@@ -56,7 +56,7 @@ def table(
     console.print(grid)
 
 
-def progress_bar() -> progress.Progress:
+def progress_bar(*, hidden: bool = False) -> progress.Progress:
     return progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
@@ -66,7 +66,7 @@ def progress_bar() -> progress.Progress:
         transient=True,
         redirect_stdout=out.is_terminal,
         refresh_per_second=5,
-        disable=not err.is_terminal,
+        disable=hidden or not err.is_terminal,
     )
 
 

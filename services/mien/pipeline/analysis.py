@@ -13,15 +13,13 @@ from mien.core.results import Result, describe
 from mien.core.stages import Detector, Embedder, Matcher, Tracker, VideoDetector
 from mien.pipeline.assembler import Assembler
 
-CLOSE_CALL = 0.05  # this near the threshold, a photo's face is worth a second, mirrored look
-
 
 @dataclass(frozen=True)
 class Stages:
     detector: Detector
     new_follower: Callable[[bool], VideoDetector]
-    """Is told whether the source is live."""
-    new_tracker: Callable[[], Tracker]
+    new_tracker: Callable[[bool], Tracker]
+    """Both are told whether the source is live."""
     embedder: Embedder
     matcher: Matcher
 
@@ -31,7 +29,7 @@ class Stages:
         usable = np.flatnonzero(faces.qualities >= USABLE_QUALITY)
         for row, embedding in zip(usable, self.embedder.embed(faces.crops[usable]), strict=True):
             match = self.matcher.identify(embedding)
-            if match.is_close_call(CLOSE_CALL):
+            if match.is_close_call:
                 (steadier,) = self.embedder.embed(faces.crops[[row]], mirrored=True)
                 match = self.matcher.identify(steadier)
             described[row] = described[row].named(match)
@@ -45,7 +43,8 @@ class Stages:
         A live source gives one result for each frame before the next is asked for.
         """
         sightings = self.new_follower(live).follow(frames)
-        tracker, assembler = self.new_tracker(), Assembler(label, self.matcher, live=live)
+        tracker = self.new_tracker(live)
+        assembler = Assembler(label, self.embedder, self.matcher, live=live)
         try:
             with closing(sightings):
                 for tracked in map(tracker.update, sightings):

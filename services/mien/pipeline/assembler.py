@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mien.core.arrays import Floats
-from mien.core.faces import TrackedFrame
+from mien.core.arrays import Floats, Pixels
+from mien.core.faces import USABLE_QUALITY, TrackedFrame
 from mien.core.results import UNDECIDED, Face, Match, Result, describe
-from mien.core.stages import Matcher
+from mien.core.stages import Embedder, Matcher
 from mien.pipeline.identity import Identity
 
 HOLD_SECONDS = 3.0  # longer than the tracker waits between rechecks
@@ -29,6 +29,8 @@ class _Stretch:
     """Whether these frames are known to show `identity`."""
     unsettled: tuple["_Stretch", ...] = ()
     """The stretches just before this one that began in doubt and got no crop."""
+    unchecked: tuple[Pixels, float] | None = None
+    """Its latest usable crop and that crop's quality, until a crop at its end has been weighed."""
 
     def doubted(self, time: float) -> "_Stretch":
         unsettled = () if self.trusted else (*self.unsettled, self)
@@ -57,8 +59,11 @@ class Assembler:
     gain its name, and the frames before a failed recheck lose it.
     """
 
-    def __init__(self, source: str, matcher: Matcher, *, live: bool = False) -> None:
+    def __init__(
+        self, source: str, embedder: Embedder, matcher: Matcher, *, live: bool = False
+    ) -> None:
         self._source = source
+        self._embedder = embedder
         self._matcher = matcher
         self._hold = 0.0 if live else HOLD_SECONDS
         self._stretches: dict[int, _Stretch] = {}
@@ -74,19 +79,21 @@ class Assembler:
             del self._stretches[track]
             self._former.pop(track, None)
         self._follow_gallery(tracked.time)
+        now, qualities = tracked.time, tracked.faces.qualities.tolist()
+        sampled = dict(zip(tracked.sampled, embeddings, strict=True))
         for row, track in enumerate(tracked.tracks):
             if track not in self._stretches:
-                self._stretches[track] = _Stretch(self._new_identity(), tracked.time, trusted=False)
+                self._stretches[track] = _Stretch(self._new_identity(), now, trusted=False)
             elif row in tracked.doubted:
-                self._stretches[track] = self._stretches[track].doubted(tracked.time)
-        for row, embedding in zip(tracked.sampled, embeddings, strict=True):
-            track, quality = tracked.tracks[row], float(tracked.faces.qualities[row])
-            identity = self._weigh(track, embedding, quality, tracked.time)
-            self._stretches[track] = _Stretch(identity, tracked.time)
+                self._stretches[track] = self._stretches[track].doubted(now)
+            if qualities[row] >= USABLE_QUALITY:
+                self._take_crop(
+                    track, tracked.faces.crops[row], qualities[row], sampled.get(row), now
+                )
 
         stretches = [self._stretches[track] for track in tracked.tracks]
-        self._held.append(_Held(tracked.frame, tracked.time, describe(tracked.faces), stretches))
-        while self._held and self._is_ready(self._held[0], tracked.time):
+        self._held.append(_Held(tracked.frame, now, describe(tracked.faces), stretches))
+        while self._held and self._is_ready(self._held[0], now):
             yield self._release()
 
     def flush(self) -> Iterator[Result]:
@@ -96,14 +103,26 @@ class Assembler:
     def _is_ready(self, held: _Held, now: float) -> bool:
         if now - held.time >= self._hold or len(self._held) > MAX_HELD_FRAMES:
             return True
-        # There is nothing to wait for once a later crop has confirmed every name.
+        # There is nothing to wait for once every face is named and its stretch has ended.
         still_open = self._stretches.values()
         return all(each.match.person and each not in still_open for each in held.stretches)
+
+    def _take_crop(
+        self, track: int, crop: Pixels, quality: float, embedding: Floats | None, now: float
+    ) -> None:
+        stretch = self._stretches[track]
+        waited = now - stretch.start
+        if embedding is None and stretch.identity.is_near_miss and waited >= BRIEF_SECONDS:
+            (embedding,) = self._embedder.embed(crop[None], mirrored=True)
+        if embedding is not None:
+            self._stretches[track] = _Stretch(self._weigh(track, embedding, quality, now), now)
+        elif self._hold:
+            stretch.unchecked = crop, quality
 
     def _weigh(self, track: int, embedding: Floats, quality: float, time: float) -> Identity:
         """Settle who a stretch showed, by the crop that ends it. Gives who the crop shows."""
         stretch = self._stretches[track]
-        identity = stretch.identity
+        identity, stretch.unchecked = stretch.identity, None
         if identity.admits(embedding, quality, doubted=not stretch.trusted):
             stretch.trusted = True
             for earlier in stretch.unsettled if identity.has_evidence else ():
@@ -147,8 +166,17 @@ class Assembler:
     def _new_identity(self) -> Identity:
         return Identity(next(self._numbers), self._matcher)
 
+    def _check_end(self, stretch: _Stretch) -> None:
+        """A stretch that no crop closed, such as a track's last, may have ended on another face."""
+        if stretch.unchecked and stretch.match.person:
+            (crop, quality), stretch.unchecked = stretch.unchecked, None
+            (embedding,) = self._embedder.embed(crop[None])
+            stretch.trusted = stretch.identity.admits(embedding, quality, doubted=False)
+
     def _release(self) -> Result:
         held = self._held.popleft()
+        for stretch in held.stretches:
+            self._check_end(stretch)
         faces = [
             face.named(each.match, each.identity.number)
             for face, each in zip(held.faces, held.stretches, strict=True)

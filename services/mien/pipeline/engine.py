@@ -143,7 +143,7 @@ class Mien:
         return Stages(
             detector=self.detector(),
             new_follower=lambda live: Follower(self._yunet, self.settings.min_face, live=live),
-            new_tracker=FaceTracker,
+            new_tracker=lambda live: FaceTracker(live=live),
             embedder=self._embedder,
             matcher=self._matcher,
         )

@@ -9,8 +9,9 @@ from mien.core.stages import Matcher
 BEST_CROPS = 5
 # How rarely a different person may pass for this one. After a doubt, a crop has to prove it.
 # In an unbroken track it only has to be plausible, and a poor crop is expected to fit poorly.
-RATE_AFTER_DOUBT = 1e-4
-RATE_FOR_POOR_CROPS, RATE_FOR_GOOD_CROPS = 0.3, 1e-3
+# The rates look severe because people filmed in one light are more alike than in a calibration.
+RATE_AFTER_DOUBT = 1e-6
+RATE_FOR_POOR_CROPS, RATE_FOR_GOOD_CROPS = 0.3, 1e-6
 
 
 class Identity:
@@ -27,6 +28,15 @@ class Identity:
     @property
     def has_evidence(self) -> bool:
         return self._fused is not None
+
+    @property
+    def is_near_miss(self) -> bool:
+        """Whether more crops than the tracker asks for may yet give a name."""
+        return (
+            self.match.person is None
+            and self.match.is_close_call
+            and len(self._best) < BEST_CROPS - 1
+        )
 
     def admits(self, embedding: Floats, quality: float, *, doubted: bool) -> bool:
         """Whether a new crop shows this same person."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mien.core.errors import SettingsError
-from mien.media.sources import MEDIA_SUFFIXES, Source, Still, path_of
+from mien.media.sources import COPY_MARK, MEDIA_SUFFIXES, Source, Still, path_of
 from mien.media.writing import WRITABLE_PHOTOS, WRITABLE_VIDEOS
 
 
@@ -19,15 +19,15 @@ def plan_targets(sources: Sequence[Source], out: Path) -> dict[Source, Path]:
         if out.suffix.lower() not in writable:
             raise SettingsError(f"{out}: for this source, name a file in {', '.join(writable)}")
         targets = {sources[0]: out}
-    elif out.exists() and not out.is_dir():
+    elif (out.exists() and not out.is_dir()) or str(out) == "-":
         raise SettingsError(f"{out}: not a folder, and not named like a photo or a video")
     else:
         targets = _in_folder(sources, out)
-    refuse_overwriting(sources, targets.values())
+    _refuse_overwriting(sources, targets.values())
     return targets
 
 
-def refuse_overwriting(sources: Iterable[Source], outputs: Iterable[Path]) -> None:
+def _refuse_overwriting(sources: Iterable[Source], outputs: Iterable[Path]) -> None:
     existing = {identity: path for path in outputs if (identity := _identity(path))}
     for source in sources if existing else ():
         if (path := path_of(source)) and (identity := _identity(path)) in existing:
@@ -45,7 +45,9 @@ def _in_folder(sources: Sequence[Source], folder: Path) -> dict[Source, Path]:
         writable = _writable_suffixes(source)
         suffix = name.suffix if name.suffix.lower() in writable else writable[0]
         marks = itertools.chain([""], (f"-{count}" for count in itertools.count(2)))
-        choices = (folder / name.with_name(f"{name.stem}{mark}.named{suffix}") for mark in marks)
+        choices = (
+            folder / name.with_name(f"{name.stem}{mark}{COPY_MARK}{suffix}") for mark in marks
+        )
         targets[source] = next(path for path in choices if str(path).casefold() not in taken)
         taken.add(str(targets[source]).casefold())
     return targets

@@ -2,50 +2,46 @@
 
 import math
 
-from mien.core.arrays import Floats
 from mien.core.faces import USABLE_QUALITY
 
 # How long after the last sample each reason counts.
 DOUBT_SECONDS = 0.2
 BETTER_SECONDS = 0.4
-DRIFT_SECONDS = 1.0
 SECOND_LOOK_SECONDS = 0.5
-RECHECK_SECONDS = 2.0
+# A failed recheck takes the name off a file's earlier frames. A camera's have already gone out.
+RECHECK_SECONDS = {"file": 2.0, "live": 1.0}
 BETTER_BY = 0.25
-DRIFTED_LIKENESS = 0.6  # to the last sample: a slow change, such as a dissolve, ends up here
 
 
 class Sampler:
     """Asks for a crop at first sight, after a doubt, when a better one comes, and now and then."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, live: bool) -> None:
+        self._recheck = RECHECK_SECONDS["live" if live else "file"]
+        self._interval = 0.0
         self._last_time = -math.inf
-        self._last_look: Floats | None = None
-        self._best_quality = 0.0
-        self._interval = SECOND_LOOK_SECONDS
+        self._last_quality = 0.0
         self._in_doubt = False
+        self._is_fresh = True
 
-    def doubt(self) -> None:
+    def doubt(self, *, was_hidden: bool) -> None:
         self._in_doubt = True
+        self._is_fresh |= was_hidden
 
-    def take(self, time: float, quality: float, look: Floats) -> bool:
+    def take(self, time: float, quality: float) -> bool:
         """Whether to embed this crop. If so, it counts as taken."""
-        if quality < USABLE_QUALITY or not self._wants(time - self._last_time, quality, look):
+        if quality < USABLE_QUALITY or not self._wants(time - self._last_time, quality):
             return False
-        if self._last_look is not None:
-            self._interval = RECHECK_SECONDS
-        self._last_time, self._last_look, self._in_doubt = time, look, False
-        self._best_quality = max(self._best_quality, quality)
+        # The first crop of a face that comes into view often shows only part of it.
+        self._interval = SECOND_LOOK_SECONDS if self._is_fresh else self._recheck
+        self._last_time, self._in_doubt, self._is_fresh = time, False, False
+        self._last_quality = quality
         return True
 
-    def _wants(self, waited: float, quality: float, look: Floats) -> bool:
-        if self._last_look is None:
-            return True
+    def _wants(self, waited: float, quality: float) -> bool:
         if self._in_doubt:
             return waited >= DOUBT_SECONDS
-        if waited >= BETTER_SECONDS and quality >= self._best_quality + BETTER_BY:
+        if waited >= BETTER_SECONDS and quality >= self._last_quality + BETTER_BY:
             return True
-        if waited >= DRIFT_SECONDS and look @ self._last_look < DRIFTED_LIKENESS:
-            return True
-        # A recheck that is due holds out a little for a crop nearly as good as the best.
-        return waited >= self._interval * (1 if quality >= 0.8 * self._best_quality else 1.4)
+        # A recheck that is due holds out a little for a crop nearly as good as the last.
+        return waited >= self._interval * (1 if quality >= 0.8 * self._last_quality else 1.4)

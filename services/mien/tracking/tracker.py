@@ -34,10 +34,10 @@ class _Observation:
 
 
 class _Track:
-    def __init__(self, number: int, first: _Observation, time: float) -> None:
+    def __init__(self, number: int, first: _Observation, time: float, sampler: Sampler) -> None:
         self.number = number
         self.motion = Motion(first.centre, first.size, time)
-        self.sampler = Sampler()
+        self.sampler = sampler
         self.last, self.last_seen = first, time
         self._usual_look = first.look
         self._usual_change = 0.04
@@ -56,15 +56,15 @@ class _Track:
         # The last term stands for Deep SORT's cascade: tracks seen lately choose first.
         return distance + growth + APPEARANCE_WEIGHT * (1 - likeness) + 0.3 * min(unseen, 1)
 
-    def extend(self, seen: _Observation, time: float) -> bool:
+    def extend(self, seen: _Observation, time: float, cut: bool) -> bool:
         """Take a face into the track, and say whether it may be someone else."""
         change = 1 - float(seen.look @ self.last.look)
         jump = min(max(JUMP_RATIO * self._usual_change, SMALLEST_JUMP), LARGEST_JUMP)
         # Between two poor crops, the landmarks jitter too much for a change to mean anything.
         jumped = change > jump and max(seen.quality, self.last.quality) >= USABLE_QUALITY
-        doubted = (
-            jumped or seen.crossing != self.last.crossing or time - self.last_seen > GAP_SECONDS
-        )
+        was_hidden = time - self.last_seen > GAP_SECONDS
+        if doubted := cut or jumped or was_hidden or seen.crossing != self.last.crossing:
+            self.sampler.doubt(was_hidden=was_hidden)
         trust = self._trust(seen)
         self.motion.correct(seen.centre, seen.size, trust)
         self._usual_quality += 0.1 * (seen.quality - self._usual_quality)
@@ -87,7 +87,8 @@ class FaceTracker:
     crops to embed.
     """
 
-    def __init__(self, appearance: Appearance = colour_layout) -> None:
+    def __init__(self, appearance: Appearance = colour_layout, *, live: bool = False) -> None:
+        self._live = live
         self._appearance = appearance
         self._tracks: list[_Track] = []
         self._numbers = itertools.count(1)
@@ -104,11 +105,10 @@ class FaceTracker:
         tracks, doubted, sampled = [], [], []
         for row, seen in enumerate(observations):
             if row not in owners:
-                owners[row] = _Track(next(self._numbers), seen, now)
-            elif owners[row].extend(seen, now) or sighting.cut:
-                owners[row].sampler.doubt()
+                owners[row] = _Track(next(self._numbers), seen, now, Sampler(live=self._live))
+            elif owners[row].extend(seen, now, sighting.cut):
                 doubted.append(row)
-            if owners[row].sampler.take(now, seen.quality, seen.look):
+            if owners[row].sampler.take(now, seen.quality):
                 sampled.append(row)
             tracks.append(owners[row])
 

@@ -28,7 +28,7 @@ def choose_subject(faces: Faces, frame: Floats, pick: int | None = None) -> Face
     if others and prominence[first] < DOMINANCE * prominence[others[0]]:
         raise UnusablePhotoError(
             f"{len(faces)} faces, and none is clearly the subject; "
-            f"pick one with --face N: {_listing(faces)}"
+            f"crop the photo, or enrol it on its own with --face N: {_listing(faces)}"
         )
     return faces[[first]]
 

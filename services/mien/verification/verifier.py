@@ -72,6 +72,8 @@ class Verifier:
 
     def _prepare(self, name: str, photos: Sequence[Photo], pick: int | None) -> Record:
         name = clean_name(name)
+        if isinstance(photos, str):
+            raise TypeError(f"{name}'s photos must be a list, not one path")
         if not photos:
             raise GalleryError(f"{name} was not enrolled: no photos were given")
 

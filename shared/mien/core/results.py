@@ -25,10 +25,12 @@ class Match:
     """The cosine to the nearest enrolled face."""
     threshold: float | None = None
 
-    def is_close_call(self, margin: float) -> bool:
+    @property
+    def is_close_call(self) -> bool:
+        """Whether it is near enough to the threshold to be worth a steadier embedding."""
         if self.similarity is None or self.threshold is None:
             return False
-        return abs(self.similarity - self.threshold) < margin
+        return abs(self.similarity - self.threshold) < 0.05
 
 
 UNDECIDED = Match(Status.UNDECIDED)

@@ -13,9 +13,10 @@ NETWORK_OPTIONS = {
 }
 
 _SCHEME = re.compile(r"^([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
-_LOGIN = re.compile(r"(?<=://).*@", re.DOTALL)
+_PARTS = re.compile(r"(.*?://)([^/?]*)(.*)", re.DOTALL)
+# Some recorders join their parameters with underscores.
 _SECRET = re.compile(
-    r"([?&;/_][\w-]{0,20}?(?:pas|pw|token|key|auth|secret|sig)[\w-]{0,20}=)[^&]*", re.IGNORECASE
+    r"((?:pas|pw|token|key|auth|secret|sig)[a-z_-]{0,20}=)(?:(?!_[a-z]+=)[^&])*", re.IGNORECASE
 )
 
 
@@ -25,7 +26,10 @@ def is_address(text: str) -> bool:
 
 def without_secrets(address: str) -> str:
     """The address as it may be shown: without its login, and with secret parameters masked."""
-    return _LOGIN.sub("", _SECRET.sub(r"\1***", address))
+    _, scheme, site, path, _ = _PARTS.split(address)
+    rest = site + _SECRET.sub(r"\1***", path)
+    # A password may hold an unescaped slash, so a login runs to the very last "@".
+    return scheme + (rest.rpartition("@")[2] if ":" in site or "@" in site else rest)
 
 
 def checked(address: str) -> str:

@@ -131,7 +131,7 @@ class Camera:
     def _local(self, number: int) -> Generator[Capture, None, None]:
         # OpenCV, unlike FFmpeg, numbers the cameras the same way on every system.
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        device = cv2.VideoCapture(number)
+        device = cv2.VideoCapture(number) if 0 <= number < 100 else cv2.VideoCapture()
         try:
             if not device.isOpened():
                 raise MediaError(f"{self.label}: not found, in use, or not allowed")

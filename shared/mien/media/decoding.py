@@ -7,6 +7,7 @@ import av
 import cv2
 import numpy as np
 from av.container import InputContainer
+from av.stream import Disposition
 from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, VideoReformatter
 
@@ -21,7 +22,6 @@ CONTAINERS = (
     "asf,avi,dhav,dv,flv,gif,h264,hevc,ivf,live_flv,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,"
     "mpjpeg,mxf,nut,ogg,rm,rtsp,wtv,yuv4mpegpipe,jpeg_pipe"
 )
-_QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
 def open_container(
@@ -37,7 +37,11 @@ def open_container(
         # FFmpeg's own message repeats the address, with its password.
         raise MediaError(f"{label}: {reason_for(error)}") from None
     stream = container.streams.best("video")
-    if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+    if (
+        not isinstance(stream, av.VideoStream)
+        or stream.codec_context is None
+        or Disposition.attached_pic in stream.disposition  # an album's cover
+    ):
         container.close()
         raise MediaError(f"{label}: holds no video that Mien can decode")
     if stream.width * stream.height > MAX_FRAME_PIXELS:
@@ -64,20 +68,22 @@ class Uprighter:
     def __init__(self, stream: av.VideoStream) -> None:
         self._stretch = min(max(stream.sample_aspect_ratio or 1, 0.25), 4)
         self._reformatter = VideoReformatter()
+        self._orientation: _Orientation | None = None
 
     def __call__(self, frame: av.VideoFrame) -> Picture:
+        orient = self._orientation = self._orientation or _Orientation(frame)
         layout = frame.format.name
         if layout not in ("yuv420p", "yuvj420p") or self._stretch != 1:
-            return RgbPicture(self._rgb(frame))
-        planes = [_turned(_pixels_of(plane), frame.rotation) for plane in frame.planes]
+            return RgbPicture(self._rgb(frame, orient))
+        planes = [orient(_pixels_of(plane)) for plane in frame.planes]
         full_range = layout == "yuvj420p" or frame.color_range == ColorRange.JPEG
         matrix = rgb_matrix(frame.colorspace, full_range)
-        return YuvPicture(planes, matrix, partial(self._rgb, frame))
+        return YuvPicture(planes, matrix, partial(self._rgb, frame, orient))
 
-    def _rgb(self, frame: av.VideoFrame) -> Pixels:
+    def _rgb(self, frame: av.VideoFrame, orient: "_Orientation") -> Pixels:
         width = round(frame.width * self._stretch)
         rgb = self._reformatter.reformat(frame, width=width, format="rgb24", threads=1)
-        return _turned(cast(Pixels, rgb.to_ndarray()), frame.rotation)
+        return orient(cast(Pixels, rgb.to_ndarray()))
 
 
 def _pixels_of(plane: VideoPlane) -> Pixels:
@@ -86,8 +92,19 @@ def _pixels_of(plane: VideoPlane) -> Pixels:
     )
 
 
-def _turned(pixels: Pixels, degrees: int) -> Pixels:
-    quarter_turns = round(degrees / 90) % 4
-    return (
-        cast(Pixels, cv2.rotate(pixels, _QUARTER_TURNS[quarter_turns])) if quarter_turns else pixels
-    )
+class _Orientation:
+    """The turn or mirroring that a stream's display matrix asks for."""
+
+    def __init__(self, frame: av.VideoFrame) -> None:
+        matrix = frame.side_data.get("DISPLAYMATRIX")
+        a, b, _, c, d = (
+            np.frombuffer(bytes(matrix), np.int32, 5).tolist() if matrix else (1, 0, 0, 0, 1)
+        )
+        self._transpose = abs(b) > abs(a)
+        across, down = (c < 0, b < 0) if self._transpose else (a < 0, d < 0)
+        self._flip = {(True, False): 1, (False, True): 0, (True, True): -1}.get((across, down))
+
+    def __call__(self, pixels: Pixels) -> Pixels:
+        if self._transpose:
+            pixels = cast(Pixels, cv2.transpose(pixels))
+        return pixels if self._flip is None else cast(Pixels, cv2.flip(pixels, self._flip))

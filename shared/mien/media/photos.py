@@ -1,6 +1,7 @@
 """Photos as people save them, read into upright RGB."""
 
 import os
+import re
 import warnings
 from pathlib import Path
 from typing import TypeAlias, cast
@@ -52,7 +53,10 @@ def read_photo(photo: Photo) -> Picture:
     if isinstance(photo, np.ndarray):
         return RgbPicture(_rgb_of_array(photo))
     if isinstance(photo, Image.Image):
-        return _PillowPicture(_rgb_of_image(ImageOps.exif_transpose(photo)))
+        try:
+            return _PillowPicture(_rgb_of_image(ImageOps.exif_transpose(photo)))
+        except _DECODING_ERRORS as error:
+            raise MediaError(f"the image cannot be read: {error}") from error
     return _PillowPicture(_rgb_of_file(Path(photo)))
 
 
@@ -80,6 +84,8 @@ def is_still_photo(path: Path) -> bool:
 
 def check_file(path: Path) -> None:
     """Name the plain reasons why a file cannot be read, before a decoder words them obscurely."""
+    if re.match(r"\w\w+:/", path.as_posix()) and not path.exists():  # it may hold a password
+        raise MediaError("an address was given where a file is needed")
     try:
         size = path.stat().st_size
     except OSError as error:

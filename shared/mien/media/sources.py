@@ -1,6 +1,7 @@
 """From what a user names to the photos, videos and cameras that it stands for."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from mien.media.photos import PHOTO_SUFFIXES, Photo, is_still_photo, label_of
 from mien.media.video import VIDEO_SUFFIXES, Footage, VideoFile
 
 MEDIA_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES
+COPY_MARK = ".named"  # ends the name of an annotated copy, which a folder's next run leaves out
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,12 @@ def find_all(given: Iterable[SourceLike], on_error: ErrorHandler) -> list[Source
             found += find_sources(each)
         except MediaError as error:
             on_error(error)
+    # Two cameras may differ only in what their labels leave out.
+    labels = Counter[str]()
+    for camera in (each for each in found if isinstance(each, Camera)):
+        labels[camera.label] += 1
+        if (count := labels[camera.label]) > 1:
+            camera.label += f" #{count}"
     return found
 
 
@@ -60,7 +68,8 @@ def find_sources(given: SourceLike) -> list[Source]:
         return [Camera(int(given))]
     if not given or not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a long name
         return [_file_source(path)]
-    if sources := [_file_source(file) for file in files_below(path, MEDIA_SUFFIXES)]:
+    files = files_below(path, MEDIA_SUFFIXES)
+    if sources := [_file_source(file) for file in files if not file.stem.endswith(COPY_MARK)]:
         return sources
     raise MediaError(f"{path}: no photos or videos in this folder")
 
@@ -119,6 +128,7 @@ def _remote_source(address: str) -> Source:
     if address.startswith("http"):
         video = VideoFile(address)
         with video.open() as container:
-            if container.duration:
+            # Some MJPEG cameras announce a made-up length.
+            if container.format.name != "mpjpeg" and (container.duration or container.size):
                 return video
     return Camera(address)

@@ -56,7 +56,8 @@ class VideoFile:
             for index, frame in enumerate(reader.decode()):
                 yield Frame(upright(frame), index, clock.advance(_stamp(container, frame)))
             if index < 0:
-                raise MediaError(f"{self.label}: no frame could be decoded")
+                hint = "; if its server cannot seek, download it" * isinstance(self.location, str)
+                raise MediaError(f"{self.label}: no frame could be decoded{hint}")
             if reader.damaged or reader.ended_early():
                 raise MediaError(
                     f"{self.label}: damaged or cut short; {index + 1} frames could be read"

@@ -1,13 +1,15 @@
 """Photos and video out."""
 
+import logging
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import av
-from av.container import InputContainer
+from av.container import InputContainer, OutputContainer
+from av.filter import Graph
 from av.video.reformatter import Colorspace, VideoReformatter
 from PIL import Image
 
@@ -17,6 +19,9 @@ from mien.core.files import replacing
 from mien.media.decoding import video_stream
 from mien.media.video import USUAL_RATE
 
+log = logging.getLogger(__name__)
+
+SAMPLE_RATE = 48_000
 WRITABLE_PHOTOS = (".jpg", ".jpeg", ".png", ".webp")
 WRITABLE_VIDEOS = (".mp4", ".mkv", ".mov", ".m4v")
 TIME_BASE = Fraction(1, 90_000)
@@ -27,8 +32,10 @@ MILLISECOND = 90  # Matroska keeps times no finer, and each frame needs its own
 def _writing(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, av.FFmpegError) as error:
-        raise MediaError(f"cannot write {path}: {error.strerror or error}") from error
+    except (OSError, ValueError, av.FFmpegError) as error:
+        raise MediaError(
+            f"cannot write {path}: {getattr(error, 'strerror', None) or error}"
+        ) from error
 
 
 def write_photo(pixels: Pixels, path: Path) -> None:
@@ -37,7 +44,7 @@ def write_photo(pixels: Pixels, path: Path) -> None:
 
 
 class VideoWriter:
-    """H.264 with each frame at its own time, and the sound of the `original` if it fits.
+    """H.264 with each frame at its own time, and the sound of the `original`.
 
     The file takes its name on `close`, whether or not the source was read to its end.
     """
@@ -59,8 +66,10 @@ class VideoWriter:
             self._video.thread_type = "AUTO"
             self._video.codec_context.time_base = TIME_BASE
             self._video.codec_context.colorspace = Colorspace.ITU709
-            self._sound = self._sound_of(original) if original else iter(())
-            self._next_sound = next(self._sound, None)
+            has_sound = (
+                original and original.streams.audio and original.streams.audio[0].codec_context
+            )
+            self._sound = _Sound(original, self._output) if original and has_sound else None
             self._open = stack.pop_all()
 
     def write(self, pixels: Pixels, seconds: float) -> None:
@@ -75,30 +84,52 @@ class VideoWriter:
         frame.pts = self._last_pts = max(round(seconds / TIME_BASE), self._last_pts + MILLISECOND)
         with _writing(self._path):
             self._output.mux(self._video.encode(frame))
-            while self._next_sound and self._next_sound[0] <= seconds + 0.1:
-                self._output.mux(self._next_sound[1])
-                self._next_sound = next(self._sound, None)
+            if self._sound:
+                self._sound.write_until(seconds + 0.05)
 
     def close(self) -> None:
         with _writing(self._path), self._open:
             self._output.mux(self._video.encode(None))
+            if self._sound:
+                self._sound.finish()
 
-    def _sound_of(self, original: InputContainer) -> Iterator[tuple[float, "av.Packet[Any]"]]:
-        """The original's sound packets and their times, moved to the picture's clock."""
-        sound = original.streams.best("audio")
-        if sound is None or sound.time_base is None or sound.codec_context is None:
-            return
-        if sound.codec_context.codec.canonical_name not in self._output.supported_codecs:
-            return
-        copy = self._output.add_stream_from_template(sound)
-        picture = video_stream(original)
-        shift = round((picture.start_time or 0) * (picture.time_base or 0) / sound.time_base)
-        latest = None
+
+class _Sound:
+    """The original's sound, encoded again as AAC, which every container written here takes."""
+
+    def __init__(self, original: InputContainer, output: OutputContainer) -> None:
+        self._output = output
+        self._stream = output.add_stream("aac", SAMPLE_RATE, {"aac_coder": "fast"})
+        self._frames = self._decode(original)
+        self._samples = 0
+
+    def write_until(self, seconds: float) -> None:
+        while self._samples < seconds * SAMPLE_RATE and (frame := next(self._frames, None)):
+            frame.pts, frame.time_base = self._samples, Fraction(1, SAMPLE_RATE)
+            self._samples += frame.samples
+            self._output.mux(self._stream.encode(frame))
+
+    def finish(self) -> None:
+        self._output.mux(self._stream.encode(None))
+
+    @staticmethod
+    def _decode(original: InputContainer) -> Iterator[av.AudioFrame]:
+        """Stereo without gaps, from the moment of the picture's first frame."""
+        sound, picture = original.streams.audio[0], video_stream(original)
+        start = float((picture.start_time or 0) * (picture.time_base or 0))
         try:
-            for packet in original.demux(sound):
-                if packet.dts is not None and (latest is None or packet.dts > latest):
-                    latest = packet.dts
-                    packet.stream, packet.dts, packet.pts = copy, latest - shift, latest - shift
-                    yield float((latest - shift) * sound.time_base), packet
-        except av.FFmpegError:
-            return  # the reader of the frames reports the damage
+            graph = Graph()
+            graph.link_nodes(
+                graph.add_abuffer(template=sound),
+                graph.add("asetpts", f"PTS-({start})/TB"),
+                graph.add("aresample", f"{SAMPLE_RATE}:async=1:first_pts=0"),
+                graph.add("aformat", "sample_fmts=fltp:channel_layouts=stereo"),
+                graph.add("abuffersink"),
+            ).configure()
+            for frame in original.decode(sound):
+                graph.push(frame)
+                with suppress(av.BlockingIOError):
+                    while True:
+                        yield cast(av.AudioFrame, graph.pull())
+        except (av.FFmpegError, ValueError):
+            log.warning("The copy's sound stops where the original's could not be read")

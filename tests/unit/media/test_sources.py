@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from mien.core.errors import MediaError
 from mien.media.addresses import without_secrets
 from mien.media.camera import Camera
-from mien.media.sources import Still, find_sources, photos_by_person
+from mien.media.sources import Still, find_all, find_sources, photos_by_person
 from mien.media.video import VideoFile
 from tests.properties import seeded
 
@@ -19,7 +19,16 @@ def touch(folder, *names):
 
 
 def test_a_folder_gives_its_media_in_order_without_litter(tmp_path):
-    touch(tmp_path, "b.JPG", "a/c.MOV", "._b.JPG", "notes.txt", "__MACOSX/x.jpg", ".trash/y.jpg")
+    touch(
+        tmp_path,
+        "b.JPG",
+        "a/c.MOV",
+        "._b.JPG",
+        "notes.txt",
+        "__MACOSX/x.jpg",
+        ".trash/y.jpg",
+        "b.named.jpg",
+    )
     (tmp_path / "loop").symlink_to(tmp_path)
     video, photo = find_sources(tmp_path)
     assert (type(video), video.label) == (VideoFile, str(tmp_path / "a/c.MOV"))
@@ -35,6 +44,26 @@ def test_numbers_and_addresses_are_cameras():
     assert [type(find_sources(each)[0]) for each in (0, "2", "RTSP://127.0.0.1/a")] == [Camera] * 3
     with pytest.raises(MediaError, match=r"^ftp://127.0.0.1/a: an address must start with"):
         find_sources("ftp://me:secret@127.0.0.1/a")
+
+
+@pytest.mark.parametrize(
+    ("address", "shown"),
+    [
+        ("http://admin:My_Pass=word@cam/live", "http://cam/live"),
+        (
+            "rtsp://cam/user=a_password=x_channel=2.sdp",
+            "rtsp://cam/user=a_password=***_channel=2.sdp",
+        ),
+        ("http://site/clip@2x.mp4", "http://site/clip@2x.mp4"),
+    ],
+)
+def test_only_secrets_are_left_out(address, shown):
+    assert without_secrets(address) == shown
+
+
+def test_cameras_that_differ_only_in_their_login_get_two_labels():
+    cameras = find_all(["rtsp://a:1@127.0.0.1/x", "rtsp://b:2@127.0.0.1/x"], pytest.fail)
+    assert len({camera.label for camera in cameras}) == 2
 
 
 def test_both_layouts_of_people(tmp_path):

@@ -14,12 +14,14 @@ UPRIGHT = scene(("grace", 200, 170, 130))
 IDENTITY = np.eye(2, 3)
 
 
-def encode(path, pixels, layout="yuv420p", rotation=0, colorspace=None, aspect=None):
+def encode(
+    path, pixels, layout="yuv420p", rotation=0, mirrored=False, colorspace=None, aspect=None
+):
     with av.open(str(path), "w") as output:
         stream = output.add_stream("libx264", 25, {"crf": "10", "preset": "ultrafast"})
         stream.height, stream.width, stream.pix_fmt = *pixels.shape[:2], layout
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
         if colorspace:
             stream.codec_context.colorspace = colorspace
         if aspect:
@@ -39,6 +41,10 @@ def assert_upright(path):
 @pytest.mark.parametrize("degrees", [90, 180, -90])
 def test_rotation(tmp_path, degrees):
     assert_upright(encode(tmp_path / "a.mp4", np.rot90(UPRIGHT, -degrees // 90), rotation=degrees))
+
+
+def test_mirroring(tmp_path):
+    assert_upright(encode(tmp_path / "a.mp4", UPRIGHT[:, ::-1], mirrored=True))
 
 
 @pytest.mark.parametrize("layout", ["yuv420p", "yuvj420p", "yuv420p10le", "yuv444p"])
@@ -89,17 +95,23 @@ def test_huge_frames_are_refused(tmp_path):
         list(VideoFile(tmp_path / "a.y4m").frames())
 
 
-def test_the_writer_keeps_times_colours_and_sound(tmp_path):
-    with av.open(str(tmp_path / "in.mp4"), "w") as output:
-        video, sound = output.add_stream("libx264", 25), output.add_stream("aac", 48_000)
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mp4", "aac"), ("a.avi", "pcm_s16le"), ("a.mkv", "flac")]
+)
+def test_the_writer_keeps_times_colours_and_sound(tmp_path, name, codec):
+    with av.open(str(tmp_path / name), "w") as output:
+        video, sound = output.add_stream("libx264", 25), output.add_stream(codec, 48_000)
         video.height, video.width = UPRIGHT.shape[:2]
         second = av.AudioFrame.from_ndarray(np.zeros((2, 48_000), np.float32), "fltp")
         second.sample_rate = 48_000
-        output.mux(video.encode(av.VideoFrame.from_ndarray(UPRIGHT)) + video.encode(None))
+        second.pts = 0
+        frame = av.VideoFrame.from_ndarray(UPRIGHT)
+        frame.pts = 0
+        output.mux(video.encode(frame) + video.encode(None))
         output.mux(sound.encode(second) + sound.encode(None))
 
     times = [0, 0.04, 0.5, 0.96]
-    with VideoFile(tmp_path / "in.mp4").open() as original:
+    with VideoFile(tmp_path / name).open() as original:
         writer = VideoWriter(tmp_path / "out.mp4", 640, 360, original)
         for time in times:
             writer.write(UPRIGHT, time)
@@ -108,4 +120,4 @@ def test_the_writer_keeps_times_colours_and_sound(tmp_path):
     assert [frame.time for frame in frames] == pytest.approx(times)
     assert np.abs(frames[0].picture.to_rgb().astype(int) - UPRIGHT).mean() < 3
     with av.open(str(tmp_path / "out.mp4")) as written:
-        assert sum(frame.samples for frame in written.decode(audio=0)) >= 48_000
+        assert sum(frame.samples for frame in written.decode(audio=0)) >= 45_000

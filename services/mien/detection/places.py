@@ -18,7 +18,7 @@ from mien.detection.patch import Patch
 from mien.detection.yunet import YuNet
 
 WATCH_SECONDS = 0.3
-CARRY_SECONDS = 0.17  # how long unchanged pixels may stand in for the detector
+CARRY_SECONDS = 0.26  # how long unchanged pixels may stand in for the detector
 UNSURE_SCORE = 0.7
 HOPELESS_SCORE = 0.6
 TILT_SCORE = 0.8  # below this, landmarks are too rough to turn a window by

@@ -5,6 +5,7 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from mien.core.arrays import Floats, Pixels
 from mien.core.faces import USABLE_QUALITY, TrackedFrame
@@ -14,9 +15,20 @@ from mien.pipeline.identity import Identity
 
 HOLD_SECONDS = 3.0  # longer than the tracker waits between rechecks
 BRIEF_SECONDS = 0.35  # too short for someone else to come and go between two crops of one person
+QUALITY_PER_SECOND = 1.5  # what a crop's being later is worth
 FORMER_IDENTITIES = 3
 MAX_HELD_FRAMES = 1000
 GALLERY_POLL_SECONDS = 0.5
+
+
+class _Crop(NamedTuple):
+    pixels: Pixels
+    quality: float
+    time: float
+
+    def supersedes(self, earlier: "_Crop") -> bool:
+        """A face is often poor in its very last frames, and a poor crop can refute nothing."""
+        return self.quality >= earlier.quality - QUALITY_PER_SECOND * (self.time - earlier.time)
 
 
 @dataclass(slots=True, eq=False)
@@ -29,8 +41,8 @@ class _Stretch:
     """Whether these frames are known to show `identity`."""
     unsettled: tuple["_Stretch", ...] = ()
     """The stretches just before this one that began in doubt and got no crop."""
-    unchecked: tuple[Pixels, float] | None = None
-    """Its latest usable crop and that crop's quality, until a crop at its end has been weighed."""
+    unchecked: _Crop | None = None
+    """Its last good crop, until a crop at its end has been weighed."""
 
     def doubted(self, time: float) -> "_Stretch":
         unsettled = () if self.trusted else (*self.unsettled, self)
@@ -87,9 +99,8 @@ class Assembler:
             elif row in tracked.doubted:
                 self._stretches[track] = self._stretches[track].doubted(now)
             if qualities[row] >= USABLE_QUALITY:
-                self._take_crop(
-                    track, tracked.faces.crops[row], qualities[row], sampled.get(row), now
-                )
+                crop = _Crop(tracked.faces.crops[row], qualities[row], now)
+                self._take_crop(track, crop, sampled.get(row))
 
         stretches = [self._stretches[track] for track in tracked.tracks]
         self._held.append(_Held(tracked.frame, now, describe(tracked.faces), stretches))
@@ -107,17 +118,16 @@ class Assembler:
         still_open = self._stretches.values()
         return all(each.match.person and each not in still_open for each in held.stretches)
 
-    def _take_crop(
-        self, track: int, crop: Pixels, quality: float, embedding: Floats | None, now: float
-    ) -> None:
+    def _take_crop(self, track: int, crop: _Crop, embedding: Floats | None) -> None:
         stretch = self._stretches[track]
-        waited = now - stretch.start
+        waited = crop.time - stretch.start
         if embedding is None and stretch.identity.is_near_miss and waited >= BRIEF_SECONDS:
-            (embedding,) = self._embedder.embed(crop[None], mirrored=True)
+            (embedding,) = self._embedder.embed(crop.pixels[None], mirrored=True)
         if embedding is not None:
-            self._stretches[track] = _Stretch(self._weigh(track, embedding, quality, now), now)
-        elif self._hold:
-            stretch.unchecked = crop, quality
+            identity = self._weigh(track, embedding, crop.quality, crop.time)
+            self._stretches[track] = _Stretch(identity, crop.time)
+        elif self._hold and (stretch.unchecked is None or crop.supersedes(stretch.unchecked)):
+            stretch.unchecked = crop
 
     def _weigh(self, track: int, embedding: Floats, quality: float, time: float) -> Identity:
         """Settle who a stretch showed, by the crop that ends it. Gives who the crop shows."""
@@ -169,9 +179,9 @@ class Assembler:
     def _check_end(self, stretch: _Stretch) -> None:
         """A stretch that no crop closed, such as a track's last, may have ended on another face."""
         if stretch.unchecked and stretch.match.person:
-            (crop, quality), stretch.unchecked = stretch.unchecked, None
-            (embedding,) = self._embedder.embed(crop[None])
-            stretch.trusted = stretch.identity.admits(embedding, quality, doubted=False)
+            crop, stretch.unchecked = stretch.unchecked, None
+            (embedding,) = self._embedder.embed(crop.pixels[None])
+            stretch.trusted = stretch.identity.admits(embedding, crop.quality, doubted=False)
 
     def _release(self) -> Result:
         held = self._held.popleft()

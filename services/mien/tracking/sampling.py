@@ -16,25 +16,25 @@ BETTER_BY = 0.25
 class Sampler:
     """Asks for a crop at first sight, after a doubt, when a better one comes, and now and then."""
 
-    def __init__(self, *, live: bool) -> None:
+    def __init__(self, *, live: bool, is_arriving: bool) -> None:
         self._recheck = RECHECK_SECONDS["live" if live else "file"]
         self._interval = 0.0
         self._last_time = -math.inf
         self._last_quality = 0.0
         self._in_doubt = False
-        self._is_fresh = True
+        self._is_arriving = is_arriving
 
     def doubt(self, *, was_hidden: bool) -> None:
         self._in_doubt = True
-        self._is_fresh |= was_hidden
+        self._is_arriving |= was_hidden
 
     def take(self, time: float, quality: float) -> bool:
         """Whether to embed this crop. If so, it counts as taken."""
         if quality < USABLE_QUALITY or not self._wants(time - self._last_time, quality):
             return False
         # The first crop of a face that comes into view often shows only part of it.
-        self._interval = SECOND_LOOK_SECONDS if self._is_fresh else self._recheck
-        self._last_time, self._in_doubt, self._is_fresh = time, False, False
+        self._interval = SECOND_LOOK_SECONDS if self._is_arriving else self._recheck
+        self._last_time, self._in_doubt, self._is_arriving = time, False, False
         self._last_quality = quality
         return True
 

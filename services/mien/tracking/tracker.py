@@ -105,7 +105,8 @@ class FaceTracker:
         tracks, doubted, sampled = [], [], []
         for row, seen in enumerate(observations):
             if row not in owners:
-                owners[row] = _Track(next(self._numbers), seen, now, Sampler(live=self._live))
+                sampler = Sampler(live=self._live, is_arriving=not sighting.cut)
+                owners[row] = _Track(next(self._numbers), seen, now, sampler)
             elif owners[row].extend(seen, now, sighting.cut):
                 doubted.append(row)
             if owners[row].sampler.take(now, seen.quality):

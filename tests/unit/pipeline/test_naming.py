@@ -26,7 +26,8 @@ def test_a_crossing_swaps_no_names(knows_grace, live):
     first, last = results[0].faces, results[-1].faces
     assert [face.status for face in first] == [Status.KNOWN, Status.STRANGER]
     assert [(face.track, face.person) for face in last[::-1]] == [(1, "Grace"), (2, None)]
-    assert sum(bool(result.names) for result in results) >= (75 if live else 80)
+    # She is hidden for ten frames, and her name may then wait half a second for a whole crop.
+    assert sum(bool(result.names) for result in results) >= 100 - 10 - 13 - 2 * live
 
 
 @both_ways

@@ -54,7 +54,7 @@ def write_video(path: Path, frames: Iterable[np.ndarray], fps: int = 25, **optio
         stream = output.add_stream("libx264", fps, {"preset": "veryfast"})
         for index, pixels in enumerate(frames):
             if not index:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = pixels.shape[:2]
             output.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         output.mux(stream.encode(None))
     return path

@@ -30,9 +30,7 @@ def open_container(
     """Open a file or an address that has a video stream. Errors name `label` and nothing else."""
     limits = {"format_whitelist": CONTAINERS, "max_pixels": str(MAX_FRAME_PIXELS)}
     try:
-        container = av.open(
-            location, options=options | limits, timeout=timeout, metadata_errors="replace"
-        )
+        container = av.open(location, options=options | limits, timeout=timeout)
     except av.FFmpegError as error:
         # FFmpeg's own message repeats the address, with its password.
         raise MediaError(f"{label}: {reason_for(error)}") from None
@@ -44,7 +42,7 @@ def open_container(
     ):
         container.close()
         raise MediaError(f"{label}: holds no video that Mien can decode")
-    if stream.width * stream.height > MAX_FRAME_PIXELS:
+    if stream.codec_context.width * stream.codec_context.height > MAX_FRAME_PIXELS:
         container.close()
         raise MediaError(f"{label}: larger than the limit of 8K a frame")
     return container

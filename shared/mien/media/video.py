@@ -47,7 +47,7 @@ class VideoFile:
         """Every frame that can be decoded. If some could not, an error follows the last."""
         with self.open() as container:
             stream = video_stream(container)
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             rate = stream.guessed_rate or USUAL_RATE
             self.frame_count = stream.frames or round(_duration(container) * rate) or None
             upright, clock = Uprighter(stream), _Clock(float(1 / rate))

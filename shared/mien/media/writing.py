@@ -62,10 +62,11 @@ class VideoWriter:
             self._video = self._output.add_stream(
                 "libx264", rate or USUAL_RATE, {"preset": "superfast", "crf": "23"}
             )
-            self._video.width, self._video.height = width + width % 2, height + height % 2
-            self._video.thread_type = "AUTO"
-            self._video.codec_context.time_base = TIME_BASE
-            self._video.codec_context.colorspace = Colorspace.ITU709
+            codec = self._video.codec_context
+            codec.width, codec.height = width + width % 2, height + height % 2
+            codec.thread_type = "AUTO"
+            codec.time_base = TIME_BASE
+            codec.colorspace = Colorspace.ITU709
             has_sound = (
                 original and original.streams.audio and original.streams.audio[0].codec_context
             )
@@ -75,8 +76,8 @@ class VideoWriter:
     def write(self, pixels: Pixels, seconds: float) -> None:
         frame = self._reformatter.reformat(
             av.VideoFrame.from_numpy_buffer(pixels, format="rgb24"),
-            width=self._video.width,
-            height=self._video.height,
+            width=self._video.codec_context.width,
+            height=self._video.codec_context.height,
             format="yuv420p",
             dst_colorspace=Colorspace.ITU709,
         )

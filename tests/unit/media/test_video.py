@@ -19,13 +19,14 @@ def encode(
 ):
     with av.open(str(path), "w") as output:
         stream = output.add_stream("libx264", 25, {"crf": "10", "preset": "ultrafast"})
-        stream.height, stream.width, stream.pix_fmt = *pixels.shape[:2], layout
+        codec = stream.codec_context
+        codec.height, codec.width, codec.pix_fmt = *pixels.shape[:2], layout
         if rotation or mirrored:
             stream.set_display_rotation(rotation, hflip=mirrored)
         if colorspace:
-            stream.codec_context.colorspace = colorspace
+            codec.colorspace = colorspace
         if aspect:
-            stream.codec_context.sample_aspect_ratio = aspect
+            codec.sample_aspect_ratio = aspect
         frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24")
         output.mux(stream.encode(frame.reformat(format=layout, dst_colorspace=colorspace)))
         output.mux(stream.encode(None))
@@ -36,6 +37,13 @@ def assert_upright(path):
     (frame,) = VideoFile(path).frames()
     for pixels in (frame.picture.to_rgb(), frame.picture.warp(IDENTITY, 640, 360)):
         assert np.abs(pixels.astype(int) - UPRIGHT).mean() < 2.5
+
+
+def test_tags_that_are_not_utf8(tmp_path):
+    path = encode(tmp_path / "a.mp4", UPRIGHT)
+    assert b"VideoHandler" in (data := path.read_bytes())
+    path.write_bytes(data.replace(b"VideoHandler", "VidéoHandler".encode("latin-1")))
+    assert_upright(path)
 
 
 @pytest.mark.parametrize("degrees", [90, 180, -90])
@@ -101,7 +109,7 @@ def test_huge_frames_are_refused(tmp_path):
 def test_the_writer_keeps_times_colours_and_sound(tmp_path, name, codec):
     with av.open(str(tmp_path / name), "w") as output:
         video, sound = output.add_stream("libx264", 25), output.add_stream(codec, 48_000)
-        video.height, video.width = UPRIGHT.shape[:2]
+        video.codec_context.height, video.codec_context.width = UPRIGHT.shape[:2]
         second = av.AudioFrame.from_ndarray(np.zeros((2, 48_000), np.float32), "fltp")
         second.sample_rate = 48_000
         second.pts = 0

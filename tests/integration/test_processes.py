@@ -47,7 +47,7 @@ def test_a_kill_amid_writes_leaves_whole_people_and_loses_none(knows_grace, runt
         assert photos.keys() >= set(acknowledged)
         assert {count for name, count in photos.items() if name != "Grace"} == {30}
         assert len(mien.stages.matcher.search) == sum(photos.values())
-        with mien.gallery.database.transaction() as connection:
+        with mien.gallery.database.reading() as connection:
             assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
 
 

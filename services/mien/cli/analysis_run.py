@@ -12,14 +12,15 @@ from rich.progress import Progress
 from mien.cli import terminal
 from mien.cli.json_lines import STANDARD_OUTPUT, JsonLines
 from mien.media.sources import Source, Still, find_all
-from mien.pipeline import Appearance, Camera, Mien, MienError, Result, Summary
+from mien.pipeline import Appearance, Camera, MienError, Result, Summary
+from mien.pipeline.interface import Interface
 
 INTERRUPTED = 130
 MOST_LISTED = 8
 
 
 class AnalysisRun:
-    def __init__(self, mien: Mien, jsonl: Path | None, out: Path | None) -> None:
+    def __init__(self, mien: Interface, jsonl: Path | None, out: Path | None) -> None:
         self._mien = mien
         self._jsonl = jsonl
         self._out = out
@@ -55,7 +56,7 @@ class AnalysisRun:
             bar = stack.enter_context(terminal.progress_bar(hidden=lines_on_screen))
             progress = _SourceProgress(bar, self._sources)
             for result in results:
-                if not self._results and self._mien.gallery.is_empty():
+                if not self._results and not self._mien.knows_anyone():
                     terminal.warn("nobody is enrolled, so nobody is named; see `mien enroll`")
                 self._results += 1
                 self._summary.add(result)

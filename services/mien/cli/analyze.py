@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mien.cli.options import engine
+from mien.cli.options import interface
 
 
 def analyze(
@@ -26,4 +26,4 @@ def analyze(
     """Tell who appears, and when. Cameras run until Ctrl-C."""
     from mien.cli.analysis_run import AnalysisRun
 
-    raise typer.Exit(AnalysisRun(engine(context), jsonl, out).run(sources))
+    raise typer.Exit(AnalysisRun(interface(context), jsonl, out).run(sources))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mien.cli import terminal
-from mien.cli.options import engine
+from mien.cli.options import interface
 from mien.core.errors import MienError
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def enroll(
 ) -> None:
     """Learn a person from photos. If any of a person's photos is refused, none is added."""
     if folder is None and name is not None and photos:
-        _report(engine(context).enroll(name, *photos, face=face))
+        _report(interface(context).enroll(name, *photos, face=face))
     elif folder is not None and name is None and face is None:
         _enroll_folder(context, folder)
     else:
@@ -39,7 +39,7 @@ def _enroll_folder(context: typer.Context, folder: Path) -> None:
 
     people = photos_by_person(folder)
     refused = 0
-    for outcome in terminal.with_progress(engine(context).enroll_each(people), len(people)):
+    for outcome in terminal.with_progress(interface(context).enroll_each(people), len(people)):
         if isinstance(outcome, MienError):
             terminal.complain(outcome)
             refused += 1

@@ -5,7 +5,7 @@ import json
 import typer
 
 from mien.cli import terminal
-from mien.cli.options import Json, with_settings
+from mien.cli.options import Json, local_settings, with_settings
 from mien.core.settings import Settings
 
 app = typer.Typer(help="See and fetch the models.", no_args_is_help=True)
@@ -18,7 +18,7 @@ def list_models(context: typer.Context, as_json: Json = False) -> None:
     from mien.models.cache import is_available
     from mien.models.registry import REGISTRY
 
-    settings = Settings(**context.obj)
+    settings = Settings(**local_settings(context))
     models = [
         {
             "id": spec.id,
@@ -44,4 +44,4 @@ def fetch(context: typer.Context) -> None:
     from mien.models.registry import REGISTRY
 
     for spec in REGISTRY:
-        terminal.say(f"{spec.id}: {prepared_model(spec, Settings(**context.obj))}")
+        terminal.say(f"{spec.id}: {prepared_model(spec, Settings(**local_settings(context)))}")

@@ -2,16 +2,22 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from mien.core.environment import variable
+from mien.core.errors import SettingsError
 from mien.core.settings import DEFAULT_FALSE_MATCH_RATE, Device
 
 if TYPE_CHECKING:
+    from mien.gateway.client import Client
     from mien.pipeline import Mien
+    from mien.pipeline.interface import Interface
 
 R = TypeVar("R")
 
@@ -39,7 +45,9 @@ _SETTINGS = (
         f"The share of strangers that may get a name. Default: {DEFAULT_FALSE_MATCH_RATE}.",
         "RATE",
     ),
+    _setting("server", str, "Work through a running stack. Also MIEN_SERVER.", "HOST:PORT"),
 )
+_SERVERS_OWN = "device", "min_face", "false_match_rate"
 
 
 def with_settings(command: Callable[..., R]) -> Callable[..., R]:
@@ -59,11 +67,57 @@ def with_settings(command: Callable[..., R]) -> Callable[..., R]:
     return run
 
 
+def interface(context: typer.Context) -> "Interface":
+    """The stack, if one is named, and otherwise the embedded engine."""
+    return client(context) if _server(context) else engine(context)
+
+
 def engine(context: typer.Context, **overrides: Any) -> "Mien":
     """Mien with the settings given, closed when the command ends."""
-    import cv2
-
     from mien.pipeline import Mien
 
-    cv2.setNumThreads(1)  # Mien's own threads fill the cores, and OpenCV's would only spin
-    return context.with_resource(Mien(**context.obj | overrides))
+    spare_the_cores()
+    return context.with_resource(Mien(**local_settings(context) | overrides))
+
+
+def client(context: typer.Context) -> "Client":
+    for name in _SERVERS_OWN:
+        if name in context.obj:
+            option = "--" + name.replace("_", "-")
+            raise SettingsError(f"a stack keeps its own {option}; give it to `mien up` instead")
+    if "data" in context.obj and "server" not in context.obj and _server(context):
+        raise SettingsError("--data names one gallery and MIEN_SERVER another; leave one out")
+    with needing_stack():
+        from mien.gateway.client import Client
+
+    spare_the_cores()
+    return context.with_resource(Client(_server(context)))
+
+
+def local_settings(context: typer.Context) -> dict[str, Any]:
+    if "server" in context.obj:
+        raise SettingsError(f"`{context.command_path}` runs on this machine, and takes no --server")
+    return dict(context.obj)
+
+
+def spare_the_cores() -> None:
+    """Mien's own threads fill the cores, and OpenCV's would only spin."""
+    import cv2
+
+    cv2.setNumThreads(1)
+
+
+@contextmanager
+def needing_stack() -> Iterator[None]:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its errors reach the user in Mien's words
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SettingsError(
+            f"this needs the stack extra ({error.name} is missing): pip install '.[stack]' in "
+            "Mien's folder"
+        ) from None
+
+
+def _server(context: typer.Context) -> str | None:
+    return context.obj.get("server") or variable("MIEN_SERVER", str)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from mien.cli import terminal
-from mien.cli.options import Json, engine, with_settings
+from mien.cli.options import Json, interface, with_settings
 
 app = typer.Typer(help="See and manage who is enrolled.", no_args_is_help=True)
 
@@ -16,7 +16,7 @@ app = typer.Typer(help="See and manage who is enrolled.", no_args_is_help=True)
 @with_settings
 def list_people(context: typer.Context, as_json: Json = False) -> None:
     """List everyone."""
-    people = engine(context).people()
+    people = interface(context).people()
     if as_json:
         print(json.dumps([{"name": person.name, "photos": person.photos} for person in people]))
     elif people:
@@ -30,7 +30,7 @@ def list_people(context: typer.Context, as_json: Json = False) -> None:
 @with_settings
 def show(context: typer.Context, name: str, as_json: Json = False) -> None:
     """Show a person's photos."""
-    record = engine(context).person(name)
+    record = interface(context).person(name)
     photos = [
         {
             "origin": portrait.origin,
@@ -50,7 +50,7 @@ def show(context: typer.Context, name: str, as_json: Json = False) -> None:
 @with_settings
 def rename(context: typer.Context, name: str, new_name: str, as_json: Json = False) -> None:
     """Change a person's name."""
-    engine(context).rename(name, new_name)
+    interface(context).rename(name, new_name)
     _confirm(f"Renamed {name} to {new_name}", as_json, renamed=name, to=new_name)
 
 
@@ -58,7 +58,7 @@ def rename(context: typer.Context, name: str, new_name: str, as_json: Json = Fal
 @with_settings
 def forget(context: typer.Context, names: list[str], as_json: Json = False) -> None:
     """Remove people, and every trace of them in the gallery's files."""
-    engine(context).forget(*names)
+    interface(context).forget(*names)
     _confirm(f"Forgot {', '.join(names)}", as_json, forgotten=names)
 
 
@@ -70,7 +70,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write the whole gallery to one file."""
-    count = engine(context).export_people(file)
+    count = interface(context).export_people(file)
     people = terminal.counted(count, "person", "people")
     _confirm(f"Exported {people} to {file}", as_json, people=count)
 
@@ -79,7 +79,7 @@ def export(
 @with_settings
 def import_people(context: typer.Context, file: Path, as_json: Json = False) -> None:
     """Merge an exported gallery into this one, all or nothing."""
-    count = engine(context).import_people(file)
+    count = interface(context).import_people(file)
     _confirm(f"Imported {terminal.counted(count, 'new photo')}", as_json, photos=count)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from mien.cli import terminal
-from mien.cli.options import Json, engine
+from mien.cli.options import Json, interface
 
 
 def verify(
@@ -21,7 +21,7 @@ def verify(
     """Say whether two photos show the same person, or one shows an enrolled person."""
     if len(photos) != (2 if person is None else 1):
         raise typer.BadParameter("give either two photos, or --person NAME and one photo")
-    mien = engine(context)
+    mien = interface(context)
     verdict = mien.verify(*photos) if person is None else mien.verify_person(person, photos[0])
     similarity, threshold = round(verdict.similarity, 3), round(verdict.threshold, 3)
     if as_json:

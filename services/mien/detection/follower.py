@@ -4,6 +4,7 @@ import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -20,10 +21,13 @@ from mien.detection.motion import ChangeMonitor
 from mien.detection.places import Look, Places, Spot, boxes_of
 from mien.detection.yunet import YuNet
 
+T = TypeVar("T")
+
 FULL_SWEEP_SECONDS = 1.5
 # A file can be swept less often, since a new face is then followed back to where it appeared.
 MOTION_SWEEP_SECONDS = {"file": 0.49, "live": 0.19}
 MAX_HELD_PIXELS = 40_000_000
+DECODED_AHEAD = 10  # keeps the decoder busy through a sweep
 FRAMES_AHEAD = 24  # keeps this stage busy while the next embeds
 
 
@@ -51,15 +55,20 @@ class Follower:
         self._held: list[_Held] = []
         self._last_sweep = self._last_full_sweep = -math.inf
 
-    def follow(self, frames: Iterable[Frame]) -> Generator[Sighting, None, None]:
+    def follow(self, frames: Generator[Frame, None, None]) -> Generator[Sighting, None, None]:
         """One sighting for each frame, in order, also of those held when the source fails."""
-        located = self._locate(frames)
-        # Locating is the longest step that must run in order, so a file gives it a thread.
-        with closing(located if self._live else read_ahead([located], FRAMES_AHEAD)) as ready:
+        # Decoding and locating are the long steps that run in order, so each may have a thread.
+        with (
+            closing(self._ahead(frames, DECODED_AHEAD)) as decoded,
+            closing(self._ahead(self._locate(decoded), FRAMES_AHEAD)) as ready,
+        ):
             aligner = _Aligner()
             for held in ready:
                 faces = aligner(held.frame.picture, held.spots)
                 yield Sighting(held.frame.index, held.frame.time, faces, held.cut)
+
+    def _ahead(self, items: Generator[T, None, None], depth: int) -> Generator[T, None, None]:
+        return items if self._live else read_ahead([items], depth)
 
     def _locate(self, frames: Iterable[Frame]) -> Generator[_Held, None, None]:
         try:

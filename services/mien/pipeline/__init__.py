@@ -6,6 +6,8 @@ with Mien() as mien:
         print(result.time, result.names)
 """
 
+from typing import TYPE_CHECKING
+
 from mien.core.errors import (
     GalleryError,
     MediaError,
@@ -18,10 +20,11 @@ from mien.core.errors import (
 from mien.core.results import Face, Pose, Result, Status, Verdict
 from mien.media.camera import Camera
 from mien.media.photos import from_bgr
-from mien.pipeline.engine import Mien
 from mien.pipeline.summary import Appearance, Summary
-from mien.verification.records import Person, Record
-from mien.verification.verifier import Enrolment
+from mien.verification.records import Enrolment, Person, Record
+
+if TYPE_CHECKING:
+    from mien.pipeline.engine import Mien
 
 __all__ = [
     "Appearance",
@@ -45,3 +48,12 @@ __all__ = [
     "Verdict",
     "from_bgr",
 ]
+
+
+def __getattr__(name: str) -> "type[Mien]":
+    """The engine's libraries are slow to import, and a gateway or its client needs none of them."""
+    if name != "Mien":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from mien.pipeline.engine import Mien
+
+    return Mien

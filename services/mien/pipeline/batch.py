@@ -1,31 +1,39 @@
 """Many sources in one run: photos side by side, videos in turn, and cameras all at once."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 from mien.core.concurrency import map_ordered, read_ahead
 from mien.core.errors import MediaError
-from mien.core.picture import Frame
+from mien.core.picture import Frame, Picture
 from mien.core.results import Result
 from mien.media.camera import Camera
 from mien.media.photos import read_photo
 from mien.media.sources import Source, Still, Video
-from mien.pipeline.analysis import Stages
 
 Outcomes: TypeAlias = Generator[Result | MediaError, None, None]
 
-FRAMES_AHEAD = 10  # keeps the decoder busy through a sweep
+
+class Analyst(Protocol):
+    """Gets each source with a way to its pixels. One that sends files away need not use it."""
+
+    def analyze_still(self, still: Still, read: Callable[[], Picture]) -> Result: ...
+
+    def analyze_video(
+        self, video: Video, frames: Generator[Frame, None, None], *, live: bool
+    ) -> Generator[Result, None, None]:
+        """A result for every frame. When `live`, each comes before the next frame is read."""
 
 
 class Batch:
     def __init__(
-        self, stages: Stages, sources: Sequence[Source], targets: Mapping[Source, Path]
+        self, analyst: Analyst, sources: Sequence[Source], targets: Mapping[Source, Path]
     ) -> None:
         """`targets` says where the annotated copy of a source goes, if it has one."""
-        self._stages = stages
+        self._analyst = analyst
         self._sources = sources
         self._targets = targets
 
@@ -54,22 +62,18 @@ class Batch:
 
     def _photo(self, still: Still) -> Result | MediaError:
         try:
-            picture = read_photo(still.photo)
-            result = self._stages.analyze_photo(picture, still.label)
+            read = cache(partial(read_photo, still.photo))
+            result = self._analyst.analyze_still(still, read)
             if target := self._targets.get(still):
                 from mien.pipeline.annotation import save_photo  # its fonts are slow to import
 
-                save_photo(picture, result, target)
+                save_photo(read(), result, target)
         except MediaError as error:
             return error.with_traceback(None)
         return result
 
     def _video(self, video: Video) -> Outcomes:
-        def analyze(frames: Generator[Frame, None, None]) -> Generator[Result, None, None]:
-            live = isinstance(video, Camera)
-            with closing(frames if live else read_ahead([frames], FRAMES_AHEAD)) as decoded:
-                yield from self._stages.analyze_video(decoded, video.label, live=live)
-
+        analyze = partial(self._analyst.analyze_video, video, live=isinstance(video, Camera))
         try:
             if target := self._targets.get(video):
                 from mien.pipeline.annotation import save_video

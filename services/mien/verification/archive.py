@@ -5,10 +5,11 @@ import json
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from PIL import Image
@@ -28,54 +29,64 @@ _DAMAGE = (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, At
 _EXCESS = (RecursionError, OverflowError, Image.DecompressionBombError)
 
 
-def write_archive(people: Iterable[Record], path: Path) -> int:
-    """Write the file, readable by its owner alone, and count the people in it."""
+@contextmanager
+def create_archive(path: Path) -> Iterator[IO[bytes]]:
+    """A file that its owner alone can read. It takes the place of nothing but another export."""
     if path.is_file() and path.stat().st_size and not _is_archive(path):
         raise GalleryError(f"{path} exists and is not a gallery export; it was left as it is")
-    count = 0
     try:
-        with (
-            replacing(path, 0o600) as draft,
-            gzip.open(draft, "wt", compresslevel=1, encoding="utf-8") as file,
-        ):
-            print(json.dumps({"format": FORMAT, "version": VERSION}), file=file)
-            for record in people:
-                count += 1
-                for portrait in record.portraits:
-                    print(json.dumps(_entry(record.name, portrait)), file=file)
+        with replacing(path, 0o600) as draft, draft.open("wb") as file:
+            yield file
     except OSError as error:
         raise GalleryError(f"cannot write {path}: {error.strerror}") from error
+
+
+def open_archive(path: Path) -> IO[bytes]:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise GalleryError(f"{path}: {error.strerror}") from error
+
+
+def write_archive(people: Iterable[Record], file: IO[bytes]) -> int:
+    """Gives the number of people."""
+    count = 0
+    with gzip.open(file, "wt", compresslevel=1, encoding="utf-8") as text:
+        print(json.dumps({"format": FORMAT, "version": VERSION}), file=text)
+        for record in people:
+            count += 1
+            for portrait in record.portraits:
+                print(json.dumps(_entry(record.name, portrait)), file=text)
     return count
 
 
-def read_archive(path: Path) -> Iterator[Record]:
+def read_archive(file: IO[bytes], label: str) -> Iterator[Record]:
     """A record for each photo. Damage anywhere in the file is an error before the end."""
     try:
-        with gzip.open(path) as file:
-            _check_header(file, path)
-            for line in iter(partial(file.readline, MAX_LINE_BYTES), b""):
+        with gzip.open(file) as lines:
+            _check_header(lines, label)
+            for line in iter(partial(lines.readline, MAX_LINE_BYTES), b""):
                 entry = json.loads(line)
                 yield Record(entry["name"].strip(), [_portrait(entry)])
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise GalleryError(f"{path}: {error.strerror}") from error
     except (*_DAMAGE, *_EXCESS, SyntaxError) as error:
-        raise GalleryError(f"{path}: not a gallery export, or damaged or cut short") from error
+        raise GalleryError(f"{label}: not a gallery export, or damaged or cut short") from error
 
 
 def _is_archive(path: Path) -> bool:
     try:
-        next(read_archive(path), None)
+        with open_archive(path) as file:
+            next(read_archive(file, str(path)), None)
     except GalleryError:
         return False
     return True
 
 
-def _check_header(file: gzip.GzipFile, path: Path) -> None:
+def _check_header(file: gzip.GzipFile, label: str) -> None:
     header = json.loads(file.readline(MAX_LINE_BYTES))
     if header["format"] != FORMAT:
         raise ValueError("another format")
     if header["version"] > VERSION:
-        raise GalleryError(f"{path} was written by a newer Mien; upgrade to import it")
+        raise GalleryError(f"{label} was written by a newer Mien; upgrade to import it")
 
 
 def _entry(name: str, portrait: Portrait) -> dict[str, Any]:

@@ -3,16 +3,16 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC
 from itertools import groupby, islice
 from typing import Any
 
 import sqlalchemy as sa
 
 from mien.core.arrays import Floats
-from mien.core.errors import GalleryError, UnknownPersonError
+from mien.core.errors import GalleryError, NameTakenError, StorageError, UnknownPersonError
 from mien.store.database import Database
-from mien.store.schema import embeddings, erasures, gallery_state, people, photos
+from mien.store.schema import embeddings, erasures, events, gallery_state, people, photos
+from mien.store.times import from_stored, to_stored
 from mien.verification import index
 from mien.verification.names import clean_name, key_of
 from mien.verification.records import Person, Portrait, Record, decode_vector, encode_vector
@@ -32,7 +32,7 @@ class Gallery:
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        with self.database.transaction() as connection:
+        with self.database.writing() as connection:
             connection.execute(gallery_state.update().values(revision=gallery_state.c.revision + 1))
             yield connection
 
@@ -47,21 +47,21 @@ class Gallery:
     def people(self) -> list[Person]:
         count = sa.select(sa.func.count()).where(photos.c.person_id == people.c.id)
         query = sa.select(people.c.name, count.scalar_subquery()).order_by(people.c.key)
-        with self.database.transaction() as connection:
+        with self.database.reading() as connection:
             return [Person(*row) for row in connection.execute(query)]
 
     def is_empty(self) -> bool:
-        with self.database.transaction() as connection:
+        with self.database.reading() as connection:
             return connection.scalar(sa.select(people.c.id).limit(1)) is None
 
     def record(self, name: str) -> Record:
-        with self.database.transaction() as connection:
+        with self.database.reading() as connection:
             (record,) = _records(connection, people.c.id == _person_id(connection, name))
             return record
 
     def records(self) -> Iterator[Record]:
         """Everyone, as of one moment, without holding them all in memory."""
-        with self.database.transaction() as connection:
+        with self.database.reading() as connection:
             yield from _records(connection, sa.true())
 
     def rename(self, name: str, new_name: str) -> None:
@@ -70,7 +70,7 @@ class Gallery:
             person = people.c.id == _person_id(connection, name)
             taken = sa.select(people.c.name).where(people.c.key == key_of(new_name), ~person)
             if other := connection.scalar(taken):
-                raise GalleryError(f"{other} is already enrolled")
+                raise NameTakenError(f"{other} is already enrolled")
             connection.execute(
                 people.update().where(person).values(name=new_name, key=key_of(new_name))
             )
@@ -81,23 +81,26 @@ class Gallery:
             for person_id in {_person_id(connection, name) for name in names}:
                 theirs = sa.select(photos.c.id).where(photos.c.person_id == person_id)
                 connection.execute(erasures.insert().from_select(["photo_id"], theirs))
+                # The events that recognised them go, and their tracks' others lose the name.
+                namings = events.c.person_id == person_id, events.c.similarity.is_not(None)
+                connection.execute(events.delete().where(*namings))
                 connection.execute(people.delete().where(people.c.id == person_id))
             connection.execute(gallery_state.update().values(erased_at=gallery_state.c.revision))
         self._scrub()
 
     def _scrub(self) -> None:
-        with self.database.transaction() as connection:
+        with self.database.reading() as connection:
             state = connection.execute(gallery_state.select()).one()
         if state.scrubbed_at >= state.erased_at:
             return
         try:
             self.database.scrub()
         except GalleryError as error:
-            raise GalleryError(
+            raise StorageError(
                 "forgotten people are no longer named, but traces of them remain in the files "
                 f"until the gallery is next opened and can be rewritten ({error})"
             ) from error
-        with self.database.transaction() as connection:
+        with self.database.writing() as connection:
             connection.execute(gallery_state.update().values(scrubbed_at=state.erased_at))
 
 
@@ -150,7 +153,7 @@ def _add_batch(connection: sa.Connection, records: Sequence[Record]) -> int:
                 "digest": digest,
                 "origin": portrait.origin,
                 "quality": portrait.quality,
-                "enrolled_at": portrait.enrolled_at.astimezone(UTC),
+                "enrolled_at": to_stored(portrait.enrolled_at),
                 "crop": portrait.png,
             }
             for (person_id, digest), portrait in fresh.items()
@@ -172,6 +175,7 @@ def _records(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> It
         .select_from(people.join(photos).outerjoin(embeddings))
         .where(condition)
         .order_by(people.c.key, photos.c.id)
+        .execution_options(yield_per=PEOPLE_PER_STATEMENT)
     )
     for name, rows in groupby(connection.execute(query), lambda row: row.name):
         by_photo = groupby(rows, lambda row: row.id)
@@ -186,5 +190,5 @@ def _portrait(rows: Sequence[sa.Row[Any]]) -> Portrait:
         origin=photo.origin,
         quality=photo.quality,
         embeddings={row.model: decode_vector(row.vector) for row in rows if row.model},
-        enrolled_at=photo.enrolled_at.replace(tzinfo=UTC),
+        enrolled_at=from_stored(photo.enrolled_at),
     )

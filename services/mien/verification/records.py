@@ -41,6 +41,14 @@ class Person:
     photos: int
 
 
+@dataclass(frozen=True, slots=True)
+class Enrolment:
+    name: str
+    added: int
+    """How many photos were new. One that is already enrolled is not added twice."""
+    warnings: tuple[str, ...]
+
+
 def encode_crop(crop: Pixels) -> bytes:
     png = io.BytesIO()
     Image.fromarray(crop).save(png, "PNG", compress_level=1)

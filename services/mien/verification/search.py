@@ -40,6 +40,8 @@ class GallerySearch:
     def __init__(self, gallery: Gallery, embedder: Embedder, dimensions: int) -> None:
         self._gallery = gallery
         self._embedder = embedder
+        self.model_id = embedder.model_id
+        self.dimensions = dimensions
         self._index = FaceIndex(dimensions)
         self._lock = threading.RLock()
         self._revision = -1
@@ -66,13 +68,13 @@ class GallerySearch:
         self, embedding: Floats, *, unless_stale: bool
     ) -> Sequence[tuple[str, bytes]] | None:
         """The shortlist's names and vectors. One transaction also tells if the index is stale."""
-        with self._gallery.database.transaction() as connection:
+        with self._gallery.database.reading() as connection:
             revision = connection.execute(_REVISION).scalar_one()
             with self._lock:
                 if unless_stale and revision > self._revision:
                     return None
                 ids = self._index.shortlist(embedding, SHORTLIST).tolist()
-            wanted = {"model": self._embedder.model_id, "ids": ids}
+            wanted = {"model": self.model_id, "ids": ids}
             return connection.execute(_CANDIDATES, wanted).all()
 
     def refresh(self) -> int:
@@ -84,7 +86,7 @@ class GallerySearch:
 
     def _catch_up(self) -> bool:
         """Bring the index up to date, unless some photo has no embedding from this model."""
-        with self._gallery.database.transaction() as connection:
+        with self._gallery.database.reading() as connection:
             revision = connection.execute(_REVISION).scalar_one()
             if revision == self._revision:
                 return True
@@ -92,10 +94,11 @@ class GallerySearch:
                 sa.select(embeddings.c.photo_id, embeddings.c.code)
                 .where(self._own, embeddings.c.photo_id > self._last_photo)
                 .order_by(embeddings.c.photo_id)
+                .execution_options(yield_per=500)
             )
             ids: list[int] = []
             codes = bytearray()
-            for rows in connection.execute(new_codes).partitions(500):
+            for rows in connection.execute(new_codes).partitions():
                 some_ids, some_codes = zip(*rows, strict=True)
                 ids += some_ids
                 codes += b"".join(some_codes)
@@ -120,13 +123,13 @@ class GallerySearch:
 
     def _embed_missing(self) -> None:
         """Embed the kept crops, in small commits, so that an interrupted run resumes."""
-        model = self._embedder.model_id
+        model = self.model_id
         log.info("Embedding the gallery's photos with %s", model)
         unembedded = ~sa.exists().where(self._own, embeddings.c.photo_id == photos.c.id)
         missing = sa.select(photos.c.id, photos.c.crop).where(unembedded).order_by(photos.c.id)
         done = self._last_photo
         while True:
-            with self._gallery.database.transaction() as connection:
+            with self._gallery.database.reading() as connection:
                 batch = missing.where(photos.c.id > done).limit(CROPS_PER_COMMIT)
                 crops = dict(connection.execute(batch).all())
             if not crops:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import PurePath
 
 import numpy as np
 
 from mien.core.arrays import Floats
-from mien.core.concurrency import map_ordered
+from mien.core.concurrency import attempt_each
 from mien.core.errors import GalleryError, MienError, UnusablePhotoError
 from mien.core.faces import USABLE_QUALITY, Faces
 from mien.core.results import Verdict
@@ -17,18 +16,11 @@ from mien.media.photos import Photo, label_of, read_photo
 from mien.verification.gallery import Gallery
 from mien.verification.matcher import GalleryMatcher
 from mien.verification.names import clean_name, key_of
-from mien.verification.records import Portrait, Record, digest_of, encode_crop
+from mien.verification.records import Enrolment, Portrait, Record, digest_of, encode_crop
 from mien.verification.subject import REFERENCE_QUALITY, check_quality, choose_subject
 
+MAX_ORIGIN_LENGTH = 255
 UNLIKE_RATE = 0.01  # two photos less alike than this many pairs of strangers are worth a warning
-
-
-@dataclass(frozen=True, slots=True)
-class Enrolment:
-    name: str
-    added: int
-    """How many photos were new. One that is already enrolled is not added twice."""
-    warnings: tuple[str, ...]
 
 
 class Verifier:
@@ -40,20 +32,13 @@ class Verifier:
         self._gallery = gallery
         self._matcher = matcher
 
-    def enroll(self, name: str, photos: Sequence[Photo], pick: int | None = None) -> Enrolment:
+    def enroll(self, name: str, photos: Iterable[Photo], pick: int | None = None) -> Enrolment:
         """Add all of the photos to a person, or none."""
         return self._store(self._prepare(name, photos, pick))
 
     def enroll_each(self, people: Mapping[str, Sequence[Photo]]) -> Iterator[Enrolment | MienError]:
         """Enrol many people, each all or nothing, giving the outcome for each in turn."""
-
-        def prepare(name: str) -> Record | MienError:
-            try:
-                return self._prepare(name, people[name], None)
-            except MienError as error:
-                return error
-
-        for prepared in map_ordered(prepare, people):
+        for prepared in attempt_each(lambda name: self._prepare(name, people[name], None), people):
             yield prepared if isinstance(prepared, MienError) else self._store(prepared)
 
     def compare(self, first: Photo, second: Photo) -> Verdict:
@@ -70,20 +55,13 @@ class Verifier:
         embedding = self._embed(self._subject(photo, USABLE_QUALITY))
         return self._matcher.thresholds.verify(embedding, references)
 
-    def _prepare(self, name: str, photos: Sequence[Photo], pick: int | None) -> Record:
+    def _prepare(self, name: str, photos: Iterable[Photo], pick: int | None) -> Record:
         name = clean_name(name)
         if isinstance(photos, str):
             raise TypeError(f"{name}'s photos must be a list, not one path")
-        if not photos:
+        outcomes = list(attempt_each(lambda photo: self._portrait(photo, pick), photos))
+        if not outcomes:
             raise GalleryError(f"{name} was not enrolled: no photos were given")
-
-        def attempt(photo: Photo) -> Portrait | MienError:
-            try:
-                return self._portrait(photo, pick)
-            except MienError as error:
-                return error
-
-        outcomes = list(map_ordered(attempt, photos))
         if errors := [each for each in outcomes if isinstance(each, MienError)]:
             raise type(errors[0])("\n".join(f"{name} was not enrolled: {each}" for each in errors))
         return Record(name, [each for each in outcomes if isinstance(each, Portrait)])
@@ -125,7 +103,7 @@ class Verifier:
         return Portrait(
             png=encode_crop(crop),
             digest=digest_of(crop),
-            origin=PurePath(label_of(photo)).name.encode(errors="replace").decode(),
+            origin=_origin_of(photo),
             quality=float(subject.qualities[0]),
             embeddings={self._embedder.model_id: self._embed(subject)},
         )
@@ -144,6 +122,12 @@ class Verifier:
     def _vectors(self, portraits: Iterable[Portrait]) -> Floats:
         model = self._embedder.model_id
         return np.array([each.embeddings[model] for each in portraits if model in each.embeddings])
+
+
+def _origin_of(photo: Photo) -> str:
+    """The file's name, as text that any database takes."""
+    name = PurePath(label_of(photo)).name[:MAX_ORIGIN_LENGTH]
+    return name.replace("\0", "").encode(errors="replace").decode()
 
 
 @contextmanager

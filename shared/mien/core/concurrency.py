@@ -4,11 +4,13 @@ import os
 import queue
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from itertools import chain, islice
 from typing import TypeVar
+
+from mien.core.errors import MienError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -38,6 +40,35 @@ def map_ordered(
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def attempt_each(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R | MienError]:
+    """`map_ordered`, with the error in the place of each item that fails."""
+
+    def attempt(item: T) -> R | MienError:
+        try:
+            return work(item)
+        except MienError as error:
+            return error
+
+    return map_ordered(attempt, items)
+
+
+def in_batches(items: Iterable[T], is_full: Callable[[list[T]], bool]) -> Iterator[list[T]]:
+    """If the items end in an error, the batch in hand still comes before it."""
+    batch: list[T] = []
+    try:
+        for item in items:
+            batch.append(item)
+            if is_full(batch):
+                yield batch
+                batch = []
+    except MienError:
+        if batch:
+            yield batch
+        raise
+    if batch:
+        yield batch
 
 
 def read_ahead(

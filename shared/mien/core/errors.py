@@ -13,6 +13,10 @@ class MediaError(MienError):
     """A photo, a video or a camera cannot be read or written."""
 
 
+class TooLargeError(MediaError):
+    """A file or a message is past a stated limit."""
+
+
 class ModelError(MienError):
     """A weight file is missing or wrong, or the device cannot run it."""
 
@@ -31,3 +35,51 @@ class UnusablePhotoError(MienError):
 
 class DatasetError(MienError):
     """An evaluation set is not in the expected layout."""
+
+
+class CameraError(MienError):
+    """The stack's list of cameras cannot be changed as asked."""
+
+
+class UnknownCameraError(CameraError):
+    """No camera has that name."""
+
+
+class ForbiddenHostError(CameraError):
+    """The operator does not allow cameras on that host."""
+
+
+class NameTakenError(GalleryError, CameraError):
+    """Another person, or another camera, has that name."""
+
+
+class CursorError(MienError):
+    """The events that follow a cursor are no longer all kept."""
+
+
+class RequestError(MienError):
+    """A message to a service breaks its contract."""
+
+
+class AccessError(MienError):
+    """The server's token is missing or wrong."""
+
+
+class ServerError(MienError):
+    """A server could not do what was asked, through no fault of the request."""
+
+
+class UnavailableError(ServerError):
+    """Something that the work needs is down or was restarted. Trying again may help."""
+
+
+class BusyError(UnavailableError):
+    """A server has as many calls as it takes."""
+
+
+class DeadlineError(ServerError):
+    """The answer did not come in time."""
+
+
+class StorageError(GalleryError, UnavailableError):
+    """The database cannot be reached, read or written."""

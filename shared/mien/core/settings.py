@@ -1,12 +1,12 @@
 """What a user can set."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, cast, get_args
 
 import platformdirs
 
+from mien.core.environment import variable
 from mien.core.errors import SettingsError
 
 Device: TypeAlias = Literal["cpu", "cuda"]
@@ -15,29 +15,33 @@ DEFAULT_FALSE_MATCH_RATE = 0.005
 LOWEST_MIN_FACE = 12
 
 
-def _folder_in(variable: str) -> Path | None:
-    value = os.environ.get(variable)
-    return Path(value) if value else None
+def _false_match_rate() -> float:
+    rate = variable("MIEN_FALSE_MATCH_RATE", float)
+    return DEFAULT_FALSE_MATCH_RATE if rate is None else rate
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The folders default to `MIEN_DATA`, `MIEN_MODELS` and `MIEN_CACHE`, then to the user's."""
+    """Each but `database` defaults to its variable, such as `MIEN_DATA` for `data`."""
 
     data: Path = field(
-        default_factory=lambda: _folder_in("MIEN_DATA") or platformdirs.user_data_path("mien")
+        default_factory=lambda: variable("MIEN_DATA", Path) or platformdirs.user_data_path("mien")
     )
     """Holds the gallery."""
-    models: Path | None = field(default_factory=lambda: _folder_in("MIEN_MODELS"))
+    database: str | None = field(default=None, repr=False)
+    """A PostgreSQL URL, to keep the gallery there instead."""
+    models: Path | None = field(default_factory=lambda: variable("MIEN_MODELS", Path))
     """Weight files under their published names, looked in before the hub. May be read-only."""
     cache: Path = field(
-        default_factory=lambda: _folder_in("MIEN_CACHE") or platformdirs.user_cache_path("mien")
+        default_factory=lambda: variable("MIEN_CACHE", Path) or platformdirs.user_cache_path("mien")
     )
     """Holds the prepared models. Safe to delete."""
-    device: Device = "cpu"
-    min_face: int | None = None
+    device: Device = field(
+        default_factory=lambda: cast(Device, variable("MIEN_DEVICE", str.lower) or "cpu")
+    )
+    min_face: int | None = field(default_factory=lambda: variable("MIEN_MIN_FACE", int))
     """The smallest face sought, in pixels. By default it grows with the picture."""
-    false_match_rate: float = DEFAULT_FALSE_MATCH_RATE
+    false_match_rate: float = field(default_factory=_false_match_rate)
     """The share of strangers that may be given a name. Lower is safer and names fewer people."""
 
     def __post_init__(self) -> None:

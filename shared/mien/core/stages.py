@@ -1,6 +1,6 @@
 """What each stage offers. A stage that needs another is handed one of these, local or remote."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from typing import Protocol
 
 from mien.core.arrays import Floats, Pixels
@@ -15,8 +15,8 @@ class Detector(Protocol):
 
 
 class VideoDetector(Protocol):
-    def follow(self, frames: Iterable[Frame]) -> Generator[Sighting, None, None]:
-        """One sighting for each frame, in order."""
+    def follow(self, frames: Generator[Frame, None, None]) -> Generator[Sighting, None, None]:
+        """One sighting for each frame, in order. It closes `frames` when it ends."""
 
 
 class Tracker(Protocol):

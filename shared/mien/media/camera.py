@@ -13,6 +13,7 @@ import av
 import cv2
 
 from mien.core.arrays import Pixels
+from mien.core.backoff import Backoff
 from mien.core.errors import MediaError
 from mien.core.picture import Frame, Picture, RgbPicture
 from mien.media import addresses
@@ -22,7 +23,6 @@ from mien.media.photos import from_bgr
 log = logging.getLogger(__name__)
 
 BUFFERED_FRAMES = 3  # enough for a network's bursts, and too few to fall behind
-FIRST_RETRY_SECONDS = 0.25
 LONGEST_RETRY_SECONDS = 8.0
 
 Capture: TypeAlias = Callable[[], Picture]  # converted only if the frame is not dropped
@@ -38,9 +38,18 @@ class Camera:
 
     frame_count = None
 
-    def __init__(self, address: str | int, timeout: float = addresses.TIMEOUT_SECONDS) -> None:
+    def __init__(
+        self,
+        address: str | int,
+        timeout: float = addresses.TIMEOUT_SECONDS,
+        *,
+        reconnect: bool = True,
+        redirects: bool = True,
+    ) -> None:
         self._address = address if isinstance(address, int) else addresses.checked(address)
         self._timeout = timeout
+        self._reconnect = reconnect
+        self._options = addresses.NETWORK_OPTIONS | ({} if redirects else {"max_redirects": "0"})
         self.label = (
             f"camera {address}" if isinstance(address, int) else addresses.without_secrets(address)
         )
@@ -52,6 +61,11 @@ class Camera:
         self._closed = threading.Event()
         self._failure: Exception | None = None
         self._started = 0.0
+
+    @property
+    def epoch(self) -> float:
+        """The Unix time of the first frame, from which the frames' times count."""
+        return time.time() - (time.monotonic() - self._started)
 
     def frames(self) -> Generator[Frame, None, None]:
         threading.Thread(target=self._read, daemon=True).start()
@@ -80,21 +94,22 @@ class Camera:
         self.close()
 
     def _read_and_reconnect(self) -> None:
-        pause = FIRST_RETRY_SECONDS
+        pauses = Backoff(LONGEST_RETRY_SECONDS)
         while True:
             before = self.received
             try:
                 self._read_connection()
+                return
             except MediaError as error:
-                if not self.received:
+                if not (self.received and self._reconnect):
                     raise
                 if self.received > before:
-                    pause = FIRST_RETRY_SECONDS
+                    pauses.reset()
+                pause = pauses.next()
                 if not self._closed.is_set():
                     log.warning("%s; trying again in %g s", error, pause)
             if self._closed.wait(pause):
                 return
-            pause = min(2 * pause, LONGEST_RETRY_SECONDS)
             self.reconnections += 1
 
     def _read_connection(self) -> None:
@@ -118,8 +133,7 @@ class Camera:
             self._arrival.notify()
 
     def _remote(self, address: str) -> Generator[Capture, None, None]:
-        options = addresses.NETWORK_OPTIONS
-        with open_container(address, self.label, options, self._timeout) as container:
+        with open_container(address, self.label, self._options, self._timeout) as container:
             stream = video_stream(container)
             upright = Uprighter(stream)
             try:

@@ -1,7 +1,7 @@
 """The use of FFmpeg that files and cameras share."""
 
 from functools import partial
-from typing import cast
+from typing import IO, cast
 
 import av
 import cv2
@@ -12,7 +12,7 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from mien.core.arrays import Pixels
-from mien.core.errors import MediaError
+from mien.core.errors import MediaError, TooLargeError
 from mien.core.picture import Picture, RgbPicture
 from mien.media.yuv import YuvPicture, rgb_matrix
 
@@ -25,12 +25,12 @@ CONTAINERS = (
 
 
 def open_container(
-    location: str, label: str, options: dict[str, str], timeout: float | None = None
+    location: str | IO[bytes], label: str, options: dict[str, str], timeout: float | None = None
 ) -> InputContainer:
     """Open a file or an address that has a video stream. Errors name `label` and nothing else."""
     limits = {"format_whitelist": CONTAINERS, "max_pixels": str(MAX_FRAME_PIXELS)}
     try:
-        container = av.open(location, options=options | limits, timeout=timeout)
+        container = av.open(location, "r", options=options | limits, timeout=timeout)
     except av.FFmpegError as error:
         # FFmpeg's own message repeats the address, with its password.
         raise MediaError(f"{label}: {reason_for(error)}") from None
@@ -42,10 +42,17 @@ def open_container(
     ):
         container.close()
         raise MediaError(f"{label}: holds no video that Mien can decode")
-    if stream.codec_context.width * stream.codec_context.height > MAX_FRAME_PIXELS:
+    try:
+        check_frame_size(stream.codec_context.width, stream.codec_context.height, label)
+    except TooLargeError:
         container.close()
-        raise MediaError(f"{label}: larger than the limit of 8K a frame")
+        raise
     return container
+
+
+def check_frame_size(width: int, height: int, label: str) -> None:
+    if width * height > MAX_FRAME_PIXELS:
+        raise TooLargeError(f"{label}: larger than the limit of 8K a frame")
 
 
 def video_stream(container: InputContainer) -> av.VideoStream:

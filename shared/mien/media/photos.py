@@ -1,10 +1,12 @@
 """Photos as people save them, read into upright RGB."""
 
+import io
 import os
 import re
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import IO, TypeAlias, cast
 
 import cv2
 import numpy as np
@@ -12,10 +14,19 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from mien.core.arrays import Pixels
-from mien.core.errors import MediaError
+from mien.core.errors import MediaError, TooLargeError
 from mien.core.picture import Picture, RgbPicture, halved
 
-Photo: TypeAlias = str | os.PathLike[str] | Pixels | Image.Image
+
+@dataclass(frozen=True)
+class PhotoBytes:
+    """The contents of a photo's file."""
+
+    data: bytes
+    label: str
+
+
+Photo: TypeAlias = str | os.PathLike[str] | PhotoBytes | Pixels | Image.Image
 
 MAX_MEGAPIXELS = 210  # the largest phone sensors give 200
 # Pillow reads many more, and hands some to other programs.
@@ -57,11 +68,16 @@ def read_photo(photo: Photo) -> Picture:
             return _PillowPicture(_rgb_of_image(ImageOps.exif_transpose(photo)))
         except _DECODING_ERRORS as error:
             raise MediaError(f"the image cannot be read: {error}") from error
-    return _PillowPicture(_rgb_of_file(Path(photo)))
+    if isinstance(photo, PhotoBytes):
+        return _PillowPicture(_rgb_of_file(io.BytesIO(photo.data), photo.label))
+    check_file(path := Path(photo))
+    return _PillowPicture(_rgb_of_file(path, str(path)))
 
 
 def label_of(photo: Photo) -> str:
     """What to call a photo in results and messages."""
+    if isinstance(photo, PhotoBytes):
+        return photo.label
     return "<array>" if isinstance(photo, np.ndarray | Image.Image) else os.fspath(photo)
 
 
@@ -96,23 +112,24 @@ def check_file(path: Path) -> None:
         raise MediaError(f"{path}: the file is empty")
 
 
-def _rgb_of_file(path: Path) -> Image.Image:
-    check_file(path)
+def _rgb_of_file(file: Path | IO[bytes], label: str) -> Image.Image:
     try:
-        with Image.open(path, formats=FORMATS) as image:
+        with Image.open(file, formats=FORMATS) as image:
             if image.width * image.height > MAX_MEGAPIXELS * 10**6:
                 raise Image.DecompressionBombError
             image.load()
             ImageOps.exif_transpose(image, in_place=True)
             return _rgb_of_image(image)
     except Image.DecompressionBombError as error:
-        raise MediaError(f"{path}: larger than the limit of {MAX_MEGAPIXELS} megapixels") from error
+        raise TooLargeError(
+            f"{label}: larger than the limit of {MAX_MEGAPIXELS} megapixels"
+        ) from error
     except UnidentifiedImageError as error:
-        raise MediaError(f"{path}: not a photo in a format that Mien reads") from error
+        raise MediaError(f"{label}: not a photo in a format that Mien reads") from error
     except PermissionError as error:
-        raise MediaError(f"{path}: {error.strerror}") from error
+        raise MediaError(f"{label}: {error.strerror}") from error
     except _DECODING_ERRORS as error:
-        raise MediaError(f"{path}: the photo is damaged or cut short") from error
+        raise MediaError(f"{label}: the photo is damaged or cut short") from error
 
 
 def _rgb_of_image(image: Image.Image) -> Image.Image:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Generator, Iterable
 from fractions import Fraction
 from pathlib import Path
-from typing import cast
+from typing import IO, cast
 
 import av
 from av.container import InputContainer
@@ -35,6 +35,12 @@ class VideoFile:
         """What the header promises, once the file has been opened, if it says."""
 
     def open(self) -> InputContainer:
+        container = self._open()
+        stream = video_stream(container)
+        self.frame_count = stream.frames or round(_duration(container) * _rate(stream)) or None
+        return container
+
+    def _open(self) -> InputContainer:
         if isinstance(self.location, str):
             return open_container(
                 self.location, self.label, addresses.NETWORK_OPTIONS, addresses.TIMEOUT_SECONDS
@@ -48,9 +54,7 @@ class VideoFile:
         with self.open() as container:
             stream = video_stream(container)
             stream.codec_context.thread_type = "AUTO"
-            rate = stream.guessed_rate or USUAL_RATE
-            self.frame_count = stream.frames or round(_duration(container) * rate) or None
-            upright, clock = Uprighter(stream), _Clock(float(1 / rate))
+            upright, clock = Uprighter(stream), _Clock(1 / _rate(stream))
             reader = _Reader(container, stream)
             index = -1
             for index, frame in enumerate(reader.decode()):
@@ -62,6 +66,19 @@ class VideoFile:
                 raise MediaError(
                     f"{self.label}: damaged or cut short; {index + 1} frames could be read"
                 )
+
+
+class UploadedVideo(VideoFile):
+    """A video in an open file, which cannot lead the decoder to any other file or host."""
+
+    def __init__(self, file: IO[bytes], label: str) -> None:
+        super().__init__(Path())
+        self.label = label
+        self._file = file
+
+    def _open(self) -> InputContainer:
+        self._file.seek(0)
+        return open_container(self._file, self.label, {"protocol_whitelist": "none"})
 
 
 class Footage:
@@ -80,6 +97,10 @@ class Footage:
         for index, image in enumerate(self._images):
             copy = RgbPicture(read_photo(image).to_rgb())  # it is held; the caller may reuse theirs
             yield Frame(copy, index, index / self._fps)
+
+
+def _rate(stream: av.VideoStream) -> float:
+    return float(stream.guessed_rate or USUAL_RATE)
 
 
 def _duration(container: InputContainer) -> float:

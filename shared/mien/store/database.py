@@ -1,99 +1,66 @@
-"""The SQLite file: opening, migrating, transactions and scrubbing."""
+"""What SQLite and PostgreSQL have in common: transactions, migrations and errors."""
 
-import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
-from filelock import FileLock
 
-from mien.core.errors import GalleryError
+from mien.core.errors import GalleryError, StorageError
 from mien.store.schema import VERSION
 
-FILENAME = "mien.db"
-BUSY_SECONDS = 120
 
+class Database(ABC):
+    """Any number of threads and processes may have one database open."""
 
-class Database:
-    """Any number of threads and processes may have one file open."""
+    def __init__(self, label: str, reader: sa.Engine, writer: sa.Engine) -> None:
+        self._label = label
+        self._reader = reader
+        self._writer = writer
 
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / FILENAME
-        self._engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(self.path.absolute())),
-            # The driver's own transactions leave out reads and schema changes.
-            connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
-            max_overflow=-1,
-            hide_parameters=True,
-        )
-        sa.event.listen(self._engine, "connect", _configure)
-        sa.event.listen(self._engine, "begin", _begin)
-        try:
-            folder.mkdir(0o700, parents=True, exist_ok=True)
-            with FileLock(folder / "mien.lock"):
-                if not self.path.exists():
-                    self.path.touch(0o600)
-                self._migrate()
-        except OSError as error:
-            raise GalleryError(f"cannot keep a gallery in {folder}: {error.strerror}") from error
+    def reading(self) -> AbstractContextManager[sa.Connection]:
+        """One consistent view."""
+        return self._transaction(self._reader)
 
-    @contextmanager
-    def transaction(self) -> Iterator[sa.Connection]:
-        """One consistent view, and all of its writes or none. To write, begin with a write."""
-        with self._reporting_errors(), self._engine.begin() as connection:
-            yield connection
+    def writing(self) -> AbstractContextManager[sa.Connection]:
+        """All of its writes or none. Begin with a write to a row that rival writers share."""
+        return self._transaction(self._writer)
 
+    @abstractmethod
     def scrub(self) -> None:
-        """Rewrite the files without what was deleted.
-
-        `secure_delete` is not enough: pages keep stale copies of rows that were once moved.
-        """
-        self._outside_transaction("VACUUM")
-        busy, _, _ = self._outside_transaction("PRAGMA wal_checkpoint(TRUNCATE)")
-        if busy:
-            raise GalleryError(f"{self.path}: another process is still reading it")
+        """Rewrite the files without what was deleted."""
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._writer.dispose()
 
-    def _migrate(self) -> None:
-        with self.transaction() as connection:
-            version = None
-            if sa.inspect(connection).has_table("alembic_version"):
-                version = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
-        if version == VERSION:
-            return
+    def _is_current(self, connection: sa.Connection) -> bool:
+        version = None
+        if sa.inspect(connection).has_table("alembic_version"):
+            version = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
         if version is not None and version > VERSION:
-            raise GalleryError(f"{self.path} was written by a newer Mien; upgrade to open it")
+            raise GalleryError(f"{self._label} was written by a newer Mien; upgrade to open it")
+        return bool(version == VERSION)
 
+    @staticmethod
+    def _migrate(connection: sa.Connection) -> None:
         from alembic import command, config  # slow to import, and seldom needed
 
-        self._outside_transaction("PRAGMA journal_mode=WAL")  # readers then wait for no writer
-        settings = config.Config()
+        settings = config.Config(attributes={"connection": connection})
         scripts = str(Path(__file__).with_name("migrations"))
         settings.set_main_option("script_location", scripts.replace("%", "%%"))
-        with self.transaction() as settings.attributes["connection"]:
-            command.upgrade(settings, VERSION)
+        command.upgrade(settings, VERSION)
 
-    def _outside_transaction(self, statement: str) -> tuple[int, ...]:
-        with self._reporting_errors(), closing(self._engine.raw_connection()) as connection:
-            cursor = connection.cursor()
-            cursor.execute(statement)
-            return tuple(cursor.fetchone() or ())
+    @contextmanager
+    def _transaction(self, engine: sa.Engine) -> Iterator[sa.Connection]:
+        with self._reporting_errors(), engine.begin() as connection:
+            yield connection
 
     @contextmanager
     def _reporting_errors(self) -> Iterator[None]:
         try:
             yield
-        except (sa.exc.DBAPIError, sqlite3.Error) as error:
-            raise GalleryError(f"{self.path}: {getattr(error, 'orig', error)}") from error
-
-
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in ("foreign_keys=ON", "secure_delete=ON", "synchronous=FULL"):
-        connection.execute(f"PRAGMA {pragma}")
-
-
-def _begin(connection: sa.Connection) -> None:
-    connection.connection.cursor().execute("BEGIN")
+        except (sa.exc.DBAPIError, self._writer.dialect.loaded_dbapi.Error) as error:
+            # PostgreSQL's further lines can quote the rows.
+            reason = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise StorageError(f"{self._label}: {reason}") from error

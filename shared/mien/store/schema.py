@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-VERSION = "0001"
+VERSION = "0002"
 
 metadata = sa.MetaData()
 
@@ -55,4 +55,42 @@ gallery_state = sa.Table(
     sa.Column("revision", sa.Integer, nullable=False),
     sa.Column("erased_at", sa.Integer, nullable=False),  # the revision of the last erasure
     sa.Column("scrubbed_at", sa.Integer, nullable=False),  # the last one gone from the files
+)
+
+# An id is never used again, so a lease on a removed camera cannot pass to a new one.
+cameras = sa.Table(
+    "cameras",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("key", sa.Text, nullable=False, unique=True),  # the name, without its letter case
+    sa.Column("address", sa.Text, nullable=False),  # with its password
+    sqlite_autoincrement=True,
+)
+
+events = sa.Table(
+    "events",
+    metadata,
+    # SQLite's own row key is 64 bits wide, but only under the name INTEGER.
+    sa.Column(
+        "cursor",
+        sa.BigInteger().with_variant(sa.Integer, "sqlite"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("camera", sa.Text, nullable=False),
+    sa.Column("run", sa.Text, nullable=False),
+    sa.Column("track", sa.BigInteger, nullable=False),
+    sa.Column("at", sa.DateTime, nullable=False, index=True),  # UTC
+    sa.Column("person_id", sa.ForeignKey("people.id", ondelete="SET NULL"), index=True),
+    sa.Column("similarity", sa.Float),
+)
+
+# One row. Writers take their cursors from it, and so commit them in order.
+event_state = sa.Table(
+    "event_state",
+    metadata,
+    sa.Column("last", sa.BigInteger, nullable=False),
+    sa.Column("expired", sa.BigInteger, nullable=False),  # the last cursor that has expired
 )

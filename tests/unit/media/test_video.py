@@ -41,7 +41,8 @@ def assert_upright(path):
 
 def test_tags_that_are_not_utf8(tmp_path):
     path = encode(tmp_path / "a.mp4", UPRIGHT)
-    assert b"VideoHandler" in (data := path.read_bytes())
+    data = path.read_bytes()
+    assert b"VideoHandler" in data
     path.write_bytes(data.replace(b"VideoHandler", "VidéoHandler".encode("latin-1")))
     assert_upright(path)
 

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from mien.models.registry import SFACE
 from mien.pipeline import GalleryError, Mien, Person, UnknownPersonError
 from mien.store import schema
-from mien.store.database import Database
+from mien.store.sqlite import Sqlite
 from mien.verification import index
 from mien.verification.names import clean_name, key_of
 from tests.properties import seeded
@@ -38,7 +38,7 @@ def files_of(mien):
 def test_the_migrations_build_the_schema(mien):
     scripts = ScriptDirectory(Path(schema.__file__).with_name("migrations"))
     assert scripts.get_current_head() == schema.VERSION
-    with mien.gallery.database.transaction() as connection:
+    with mien.gallery.database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
 
@@ -46,10 +46,10 @@ def test_a_newer_or_foreign_file_is_refused_and_left_alone(mien, tmp_path):
     with closing(sqlite3.connect(mien.gallery.database.path)) as raw, raw:
         raw.execute("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(GalleryError, match="newer Mien"):
-        Database(mien.settings.data)
+        Sqlite(mien.settings.data)
     (tmp_path / "mien.db").write_text("a diary " * 99)
     with pytest.raises(GalleryError, match="not a database"):
-        Database(tmp_path)
+        Sqlite(tmp_path)
     assert (tmp_path / "mien.db").read_text() == "a diary " * 99
 
 

@@ -1,0 +1,110 @@
+"""One camera that this gateway has taken on: session after session, until it is let go."""
+
+import math
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from prometheus_client import Counter, Gauge, Histogram
+
+from mien.core.errors import MienError
+from mien.gateway.camera_board import CameraBoard, listing
+from mien.gateway.camera_list import ListedCamera
+from mien.gateway.event_log import EventLog
+from mien.gateway.replicas import Peer
+from mien.gateway.sessions import Session, Sessions
+from mien.pipeline.events import EventFinder
+from mien.serving.calls import SECONDS, Call
+from mien.serving.chores import Chore
+from mien.serving.wire import encode_result
+from mien.v1.bus_pb2 import FeedRequest
+from mien.v1.gateway_pb2 import Camera
+
+LONGEST_RETRY_SECONDS = 4
+LIVE_SECONDS = 3
+
+UP = Gauge("mien_camera_up", "Whether a camera's frames are being answered.", ["camera"])
+RECEIVED = Counter("mien_camera_frames", "Frames that a camera sent.", ["camera"])
+DROPPED = Counter("mien_camera_dropped_frames", "Those that there was no time for.", ["camera"])
+LATENCY = Histogram(
+    "mien_frame_latency_seconds", "From a camera's frame arriving to its result.", buckets=SECONDS
+)
+
+
+class CameraRun:
+    def __init__(
+        self, camera: ListedCamera, sessions: Sessions, board: CameraBoard, log: EventLog
+    ) -> None:
+        self.owners: list[Peer] = []
+        """The replicas that are serving it."""
+        self._camera = camera
+        self._sessions = sessions
+        self._board = board
+        self._log = log
+        self._state = listing(camera)
+        self._last_result = -math.inf
+        self._received, self._dropped = RECEIVED.labels(camera.name), DROPPED.labels(camera.name)
+        self._call = Call(None)
+        self._closing = False
+        self._chore = Chore(f"camera {camera.name}", self._watch, 0, LONGEST_RETRY_SECONDS)
+
+    def report(self) -> None:
+        state = self._state
+        is_live = time.monotonic() - self._last_result < LIVE_SECONDS and not state.error
+        waiting = (
+            Camera.STATE_RETRYING if state.error or state.received else Camera.STATE_CONNECTING
+        )
+        state.state = Camera.STATE_LIVE if is_live else waiting
+        UP.labels(state.name).set(is_live)
+        self._board.post_state(self._camera, state)
+
+    def restart(self) -> None:
+        """Begin a new session, on whichever replicas are then idlest."""
+        self._call.end()
+
+    def close(self) -> None:
+        self._closing = True
+        self._chore.stop()
+        self._call.end()
+        self._chore.close()
+        for metric in (UP, RECEIVED, DROPPED):
+            with suppress(KeyError):
+                metric.remove(self._camera.name)
+
+    def _watch(self) -> None:
+        call = self._call = Call(None)
+        feed = [FeedRequest(camera=self._camera.address)]
+        try:
+            if not self._closing:
+                with self._sessions.open("camera", feed, call) as session:
+                    self.owners = session.owners
+                    self._follow(session)
+        except MienError as error:
+            if not call.is_over:
+                self._state.error = str(error)
+                raise
+        finally:
+            self.owners = []
+            call.end()
+
+    def _follow(self, session: Session) -> None:
+        finder, last_frame = EventFinder(self._camera.name, session.id), -1
+        try:
+            for result in session.results(self._camera.name, live=True):
+                arrived = session.epoch + result.time
+                self._board.post_result(self._camera, encode_result(result))
+                self._log.record(finder.update(result, datetime.fromtimestamp(arrived, UTC)))
+                self._count(result.frame - last_frame, arrived)
+                last_frame = result.frame
+        finally:
+            self._log.record(finder.finish())
+
+    def _count(self, frames: int, arrived: float) -> None:
+        """One result stands for its own frame and for those dropped before it."""
+        self._last_result = time.monotonic()
+        self._state.error = ""
+        self._state.received += frames
+        self._state.dropped += frames - 1
+        self._received.inc(frames)
+        self._dropped.inc(frames - 1)
+        LATENCY.observe(max(time.time() - arrived, 0))

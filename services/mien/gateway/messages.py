@@ -1,0 +1,53 @@
+"""Cameras and events, to and from their messages."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC
+
+from mien.pipeline.events import Event, EventKind
+from mien.serving.wire import optional
+from mien.v1 import gateway_pb2
+
+_KIND_NUMBERS = {kind: gateway_pb2.Event.Kind.Value(f"KIND_{kind.name}") for kind in EventKind}
+_KINDS = {number: kind for kind, number in _KIND_NUMBERS.items()}
+
+
+@dataclass(frozen=True, slots=True)
+class CameraState:
+    name: str
+    address: str
+    """Without its secrets."""
+    state: str
+    """`connecting`, `live` or `retrying`."""
+    error: str | None
+    received: int
+    dropped: int
+
+
+def decode_camera(message: gateway_pb2.Camera) -> CameraState:
+    state = gateway_pb2.Camera.State.Name(message.state).removeprefix("STATE_").lower()
+    counts = message.received, message.dropped
+    return CameraState(message.name, message.address, state, message.error or None, *counts)
+
+
+def encode_event(event: Event) -> gateway_pb2.Event:
+    message = gateway_pb2.Event(
+        cursor=event.cursor,
+        kind=_KIND_NUMBERS[event.kind],
+        camera=event.camera,
+        run=event.run,
+        track=event.track,
+        person=event.person,
+        similarity=event.similarity,
+    )
+    message.at.FromDatetime(event.at)
+    return message
+
+
+def decode_events(message: gateway_pb2.Events) -> Iterator[Event]:
+    """Kinds that only a later server knows are left out."""
+    for each in message.events:
+        if kind := _KINDS.get(each.kind):
+            named = optional(each, "person"), optional(each, "similarity")
+            at = each.at.ToDatetime(UTC)
+            yield Event(kind, each.camera, each.run, each.track, at, *named, each.cursor)

@@ -1,0 +1,68 @@
+"""What a gateway is made of, and what it keeps doing between calls."""
+
+import json
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+from prometheus_client import Gauge
+
+from mien.bus.connection import Bus
+from mien.bus.roster import HEARTBEAT_SECONDS
+from mien.gateway.camera_board import CameraBoard
+from mien.gateway.camera_keeper import CameraKeeper
+from mien.gateway.camera_list import CameraList, ListedCamera
+from mien.gateway.camera_run import CameraRun
+from mien.gateway.event_log import EventLog
+from mien.gateway.remote import RemoteStages
+from mien.gateway.replicas import Replicas
+from mien.gateway.sessions import Sessions
+from mien.media.hosts import CameraHosts
+from mien.serving.chores import Chore
+from mien.serving.settings import Credentials
+from mien.store.database import Database
+
+TEND_SECONDS = 0.5
+
+QUEUE_LENGTH = Gauge("mien_queue_length", "Requests that are waiting or in hand.", ["queue"])
+
+
+class Gateway:
+    def __init__(
+        self,
+        bus: Bus,
+        database: Database,
+        credentials: Credentials,
+        hosts: CameraHosts,
+        events_kept: timedelta,
+    ) -> None:
+        self.replicas = Replicas(bus, credentials)
+        self.stages = RemoteStages(bus)
+        self.sessions = Sessions(bus, self.replicas, self.stages)
+        self.cameras = CameraList(database, hosts)
+        self.board = CameraBoard(bus)
+        self.log = EventLog(database, events_kept)
+        self._keeper = CameraKeeper(bus, self.cameras, self.replicas, self._start)
+        self._upkeep = Chore("looking after the bus", self._look_after_bus, HEARTBEAT_SECONDS)
+        self.tending = Chore("sharing out the cameras", self._keeper.tend, TEND_SECONDS)
+
+    def scrape_targets(self) -> bytes:
+        """Every replica's metrics, for Prometheus's HTTP service discovery."""
+        urls = [(each.service, urlsplit(each.metrics)) for each in self.replicas.running]
+        groups = [
+            {"targets": [url.netloc], "labels": {"service": service, "__scheme__": url.scheme}}
+            for service, url in urls
+        ]
+        return json.dumps(groups).encode()
+
+    def close(self) -> None:
+        for part in (self.tending, self._keeper, self._upkeep, self.log):
+            part.close()
+
+    def _start(self, camera: ListedCamera) -> CameraRun:
+        return CameraRun(camera, self.sessions, self.board, self.log)
+
+    def _look_after_bus(self) -> None:
+        self.sessions.renew()
+        self.replicas.refresh()
+        for name, queue in self.stages.queues.items():
+            QUEUE_LENGTH.labels(name).set(len(queue))

@@ -1,0 +1,1 @@
+"""Running the services: one in this process, or all as its children."""

@@ -1,0 +1,113 @@
+"""Each service, put together. It imports only what it runs, which keeps its process small."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from mien.bus.connection import Bus
+from mien.core.environment import variable
+from mien.core.errors import SettingsError
+from mien.core.settings import Settings
+from mien.serving.exporter import Page
+from mien.serving.methods import Method, methods_of
+from mien.serving.settings import ServerSettings
+
+DEFAULT_EVENT_DAYS = 30
+
+
+@dataclass(frozen=True)
+class Offer:
+    methods: Sequence[Method]
+    queued: Sequence[str] = ()
+    """The methods that it also answers on the bus."""
+    check: Callable[[], object] = lambda: None
+    """Raises if the service cannot work at present."""
+    pages: Mapping[str, Page] = field(default_factory=dict)
+    close: Callable[[], None] = lambda: None
+
+
+def detection(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
+    from mien.detection.detector import PhotoDetector
+    from mien.detection.follower import Follower
+    from mien.detection.service import DetectionOwner, DetectionService
+    from mien.detection.yunet import YuNet
+    from mien.media.hosts import allowed_hosts
+    from mien.models.registry import YUNET
+    from mien.models.runtime import OnnxRuntime
+
+    yunet = YuNet(OnnxRuntime(settings).load(YUNET))
+
+    def new_follower(live: bool) -> Follower:
+        return Follower(yunet, settings.min_face, live=live)
+
+    service = DetectionService(PhotoDetector(yunet, settings.min_face), new_follower)
+    methods = methods_of(service, "Detection")
+    if bus:
+        methods += methods_of(DetectionOwner(new_follower, allowed_hosts(), bus), "DetectionOwner")
+    return Offer(methods)
+
+
+def tracking(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
+    from mien.tracking.service import TrackingOwner, TrackingService
+    from mien.tracking.tracker import FaceTracker
+
+    def new_tracker(live: bool) -> FaceTracker:
+        return FaceTracker(live=live)
+
+    methods = methods_of(TrackingService(new_tracker), "Tracking")
+    if bus:
+        methods += methods_of(TrackingOwner(new_tracker, bus), "TrackingOwner")
+    return Offer(methods)
+
+
+def embedding(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
+    from mien.embedding.embedder import FaceEmbedder
+    from mien.embedding.service import EmbeddingService
+    from mien.models.registry import SFACE
+    from mien.models.runtime import OnnxRuntime
+
+    service = EmbeddingService(FaceEmbedder(SFACE, OnnxRuntime(settings)))
+    return Offer(methods_of(service, "Embedding"), queued=["Embed"])
+
+
+def verification(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
+    """It has models of its own for enrolment and checks, so those need no other service."""
+    from mien.pipeline import Mien
+    from mien.verification.service import VerificationService
+
+    mien = Mien(**vars(settings))
+    return Offer(
+        methods_of(VerificationService(mien.verifier, mien.gallery, mien.matcher), "Verification"),
+        queued=["Search", "DescribeGallery"],
+        check=mien.matcher.revision,
+        close=mien.close,
+    )
+
+
+def gateway(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
+    from mien.gateway.parts import Gateway
+    from mien.gateway.relay import relayed_methods
+    from mien.gateway.service import GatewayService
+    from mien.media.hosts import allowed_hosts
+    from mien.store.opening import open_database
+
+    if bus is None:
+        raise SettingsError("a gateway needs Redis: set MIEN_REDIS, or use `mien up`")
+    credentials = replace(server, tls_ca=server.tls_ca or server.tls_cert)
+    kept = variable("MIEN_EVENT_DAYS", _days) or timedelta(DEFAULT_EVENT_DAYS)
+    parts = Gateway(bus, open_database(settings), credentials, allowed_hosts(), kept)
+    return Offer(
+        methods_of(GatewayService(parts), "Gateway") + relayed_methods(parts.replicas),
+        check=parts.replicas.refresh,
+        pages={"/targets": ("application/json", parts.scrape_targets)},
+        close=parts.close,
+    )
+
+
+def _days(text: str) -> timedelta:
+    if not 0.001 <= (days := float(text)) <= 36_500:
+        raise ValueError("not a span of days")
+    return timedelta(days)
+
+
+OFFERS = {each.__name__: each for each in (gateway, detection, tracking, embedding, verification)}

@@ -1,0 +1,1 @@
+"""What every service needs: start-up, health, the token, limits, errors and metrics."""

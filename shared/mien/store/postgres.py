@@ -1,0 +1,39 @@
+"""The database for a stack on more than one host."""
+
+import sqlalchemy as sa
+
+from mien.core.errors import SettingsError
+from mien.store.database import Database
+
+MIGRATION_LOCK = int.from_bytes(b"mien")
+CONNECT_SECONDS = 5
+
+
+class Postgres(Database):
+    def __init__(self, url: str) -> None:
+        try:
+            address = sa.make_url(url)
+        except (sa.exc.ArgumentError, ValueError):  # their messages would show the password
+            address = None
+        if address is None or address.get_backend_name() not in ("postgres", "postgresql"):
+            raise SettingsError("the database must be postgresql://USER:PASSWORD@HOST:PORT/NAME")
+        engine = sa.create_engine(
+            address.set(drivername="postgresql+psycopg"),
+            connect_args={"connect_timeout": CONNECT_SECONDS},
+            pool_pre_ping=True,  # the server may have been restarted
+            pool_timeout=None,
+            hide_parameters=True,
+        )
+        # Writers take turns on a row, and must then see what the last one committed.
+        reader = engine.execution_options(isolation_level="REPEATABLE READ")
+        super().__init__("PostgreSQL", reader, engine)
+        with self.writing() as connection:
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+            if not self._is_current(connection):
+                self._migrate(connection)
+
+    def scrub(self) -> None:
+        # A plain VACUUM only marks the space as free.
+        alone = self._writer.execution_options(isolation_level="AUTOCOMMIT")
+        with self._transaction(alone) as connection:
+            connection.exec_driver_sql("VACUUM FULL people, photos, embeddings")

@@ -1,0 +1,197 @@
+"""Throwaway real servers on free loopback ports."""
+
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import psycopg
+import pytest
+import redis
+
+from mien.gateway.client import Client
+from mien.serving.channels import is_ready, open_channel
+from mien.serving.settings import Credentials
+
+
+def program(name, *folders):
+    if path := shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *map(str, folders)])):
+        return path
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def eventually(check, seconds=15, ignoring=()):
+    """The first true answer."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(*ignoring):
+            if answer := check():
+                return answer
+        time.sleep(0.05)
+    answer = check()
+    assert answer, f"still {answer!r} after {seconds} s"
+    return answer
+
+
+class Process:
+    """Started by `with`, and again by `start`."""
+
+    stop_signal = signal.SIGTERM
+
+    def start(self):
+        self.process = self.spawn()
+        try:
+            eventually(lambda: self.process.poll() is not None or self.answers(), 60)
+            assert self.process.poll() is None, "it did not start"
+        except BaseException:
+            self.process.kill()
+            raise
+        return self
+
+    def stop(self):
+        self.process.send_signal(self.stop_signal)
+        return self.process.wait(30)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class Redis(Process):
+    def __init__(self, *options):
+        self.port, password = free_port(), secrets.token_hex(8)
+        self.url = f"redis://:{password}@127.0.0.1:{self.port}"
+        self.client = redis.Redis.from_url(self.url, protocol=2)
+        self._options = ["--requirepass", password, "--save", "", *options]
+
+    def spawn(self):
+        where = "--bind", "127.0.0.1", "--port", str(self.port)
+        command = [program("redis-server"), *where, *self._options]
+        return subprocess.Popen(command, stdout=subprocess.DEVNULL)
+
+    def answers(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
+
+
+class Postgres(Process):
+    stop_signal = signal.SIGINT
+
+    def __init__(self):
+        self.port, self._password = free_port(), secrets.token_hex(8)
+        self._bin = Path(program("initdb", *Path("/usr/lib/postgresql").glob("*/bin"))).parent
+        self._owner = {"user": "nobody"} if os.geteuid() == 0 else {}  # it refuses to be root
+        self._scratch = tempfile.TemporaryDirectory()
+        self.folder = Path(self._scratch.name, "data")
+        (password := self.folder.with_name("password")).write_text(self._password)
+        if self._owner:
+            shutil.chown(self._scratch.name, **self._owner)
+        options = (
+            "-U",
+            "mien",
+            "-A",
+            "scram-sha-256",
+            "--pwfile",
+            password,
+            "-E",
+            "UTF8",
+            "--no-sync",
+        )
+        assert self._run("initdb", *options, "--no-locale").wait() == 0
+
+    def url(self, database="postgres"):
+        return f"postgresql://mien:{self._password}@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self):
+        name = f"test_{secrets.token_hex(4)}"
+        self.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def execute(self, statement):
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(statement)
+
+    def spawn(self):
+        where = "-h", "127.0.0.1", "-p", str(self.port), "-k", ""
+        return self._run("postgres", *where, "-c", "timezone=Asia/Tokyo")
+
+    def answers(self):
+        with suppress(psycopg.OperationalError):
+            self.execute("SELECT 1")
+            return True
+
+    def _run(self, name, *arguments):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": "/"}
+        command = [self._bin / name, "-D", self.folder, *arguments]
+        return subprocess.Popen(command, **quiet, **self._owner)
+
+
+class Service(Process):
+    """`mien serve NAME`."""
+
+    def __init__(self, *arguments, log=None, **variables):
+        self.port, self.metrics_port = free_port(), free_port()
+        self.address = "grpcs://" * ("MIEN_TLS_CERT" in variables) + f"127.0.0.1:{self.port}"
+        self.credentials = {
+            "token": variables.get("MIEN_TOKEN"),
+            "tls_ca": variables.get("MIEN_TLS_CERT"),
+        }
+        self.variables = {name: str(value) for name, value in variables.items()}
+        self._arguments = arguments
+        self.log = log
+
+    def spawn(self, verb="serve", **options):
+        ports = "--port", self.port, "--metrics-port", self.metrics_port
+        command = map(str, [sys.executable, "-m", "mien.cli", verb, *self._arguments, *ports])
+        if self.log:
+            options["stderr"] = os.open(self.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        return subprocess.Popen(list(command), env=os.environ | self.variables, **options)
+
+    def channel(self):
+        return open_channel(self.address, Credentials(**self.credentials))
+
+    def answers(self):
+        with self.channel() as channel:
+            return is_ready(channel)
+
+    def client(self, **options):
+        return Client(self.address, **self.credentials | options)
+
+
+class Stack(Service):
+    """`mien up`."""
+
+    def spawn(self):
+        process = super().spawn("up", stdout=subprocess.PIPE, text=True)
+        self.printed = ""
+        while "Mien is up" not in self.printed and (line := process.stdout.readline()):
+            self.printed += line
+        return process
+
+    def children(self):
+        """Their processes, by the name of the service."""
+        found = {}
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.Error):
+                words = child.cmdline()
+                found[words[words.index("serve") + 1] if "serve" in words else child.name()] = child
+        return found

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import copy
 import io
 import itertools
 import re
@@ -38,6 +39,14 @@ class LoopbackCamera:
         self.port = self._listener.getsockname()[1]
         threading.Thread(target=self._accept, args=[self._listener], daemon=True).start()
 
+    def another(self, ahead):
+        """One more camera on the same footage, so many whole seconds further on."""
+        other, at = copy.copy(self), ahead * self.fps % len(self._payloads)
+        other.port, other._clients = 0, []
+        other._payloads = self._payloads[at:] + self._payloads[:at]
+        other.start()
+        return other
+
     def cut(self):
         while self._clients:
             with contextlib.suppress(OSError):
@@ -70,7 +79,8 @@ class LoopbackCamera:
                     self._play(client)
 
     def _play(self, client):
-        started, sequence = time.monotonic(), itertools.count()
+        started = self.started = time.monotonic()
+        sequence = itertools.count()
         for index, payload in enumerate(itertools.cycle(self._payloads)):
             time.sleep(max(started + index / self.fps - time.monotonic(), 0))
             if client not in self._clients:

@@ -7,6 +7,7 @@ rule_files: [alerts.yml]
 scrape_configs:
   - job_name: mien
     authorization: &token
+      type: Bearer  # service discovery does not assume it in every version
       credentials_file: /secrets/token/value
     # The gateway lists every replica that is running, with its `service` label.
     http_sd_configs:

@@ -1,0 +1,57 @@
+"""The stack beside the embedded engine, on one gallery: the same answers, and in what time."""
+
+import subprocess
+import sys
+from functools import partial
+
+from PIL import Image
+
+from benchmarks.common import MIEN, data_folder, loop_clip, race, report, sitcom_gallery
+from benchmarks.video import TARGETS
+from tests.servers import Stack
+
+
+def compare(label, work, mien, client, rounds=3, most=None) -> None:
+    same = work(client) == work(mien)  # which also warms both up
+    times = race(rounds, embedded=partial(work, mien), stack=partial(work, client))
+    report(f"{label}: the same answers", same, least=1)
+    for name, time in times.items():
+        report(f"{label}: {name}, ms", round(1000 * time, 1))
+    report(f"{label}: times embedded", round(times["stack"] / times["embedded"], 2), most=most)
+
+
+def main() -> None:
+    data = data_folder()
+    with (
+        sitcom_gallery(data) as (mien, scratch),
+        Stack(MIEN_DATA=mien.settings.data, log=scratch / "log") as stack,
+        stack.client() as client,
+    ):
+        looped, large, portrait = scratch / "a.mp4", scratch / "a.jpg", data / "photos/obama.jpg"
+        for name in TARGETS:
+            if any(word in name for word in sys.argv[2:] or [""]):
+                frames = loop_clip(data / name, 1000, looped)
+                label = f"{(data / name).stem}, {frames} frames"
+                compare(label, lambda each: list(each.analyze(looped)), mien, client, most=1.3)
+
+        Image.open(portrait).resize((3100, 3880)).save(large, quality=92)
+        small = sorted(data.glob("lfw/images/*/*.jpg"))[::30]
+        for label, work in {
+            "a small photo": lambda each: each.analyze_photo(small[0]),
+            "12 megapixels": lambda each: each.analyze_photo(large),
+            f"{len(small)} small photos": lambda each: list(each.analyze(*small)),
+            "a one-to-one check": lambda each: each.verify(small[0], portrait),
+        }.items():
+            compare(label, work, mien, client, rounds=7)
+
+        command = MIEN, "analyze", portrait, "--data", mien.settings.data
+        run = partial(subprocess.run, capture_output=True, check=True)
+        remote = [*command, "--server", stack.address]
+        for name, time in race(
+            7, embedded=partial(run, command), stack=partial(run, remote)
+        ).items():
+            report(f"the command, on one photo: {name}, ms", round(1000 * time))
+
+
+if __name__ == "__main__":
+    main()

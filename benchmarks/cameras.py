@@ -1,4 +1,4 @@
-"""Live cameras on `mien up`: `python -m benchmarks.cameras DATA [SECONDS [COUNT...]]`.
+"""Live cameras on `mien up`: `python -m benchmarks.cameras DATA [COUNT...]`.
 
 Each plays the sitcom clip over RTSP, at 720p and 24 frames a second, from a different point. The
 cameras and the client that watches them share the stack's cores. Latency runs from when a camera
@@ -8,11 +8,10 @@ is due to send a frame to when the client has its result.
 import sys
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 
 import numpy as np
-import psutil
 
 from benchmarks.common import data_folder, report, sitcom_gallery
 from mien.media.video import VideoFile
@@ -65,18 +64,22 @@ def measure(stack, footage, count, seconds) -> None:
         report(f"{label}: {name}, last tenth, MB", round(late), most=round(early * 1.05 + 2))
 
 
-def main() -> None:
-    data = data_folder()
-    seconds, *cameras = map(int, sys.argv[2:] or [2 * CLIP_SECONDS])
+@contextmanager
+def stack_and_footage(data):
     frames = islice(VideoFile(data / "videos/sitcom_720p.mp4").frames(), CLIP_SECONDS * FPS)
     with (
         RtspCamera([frame.picture.to_rgb() for frame in frames], FPS) as footage,
         sitcom_gallery(data) as (mien, scratch),
         Stack(MIEN_DATA=mien.settings.data, log=scratch / "log") as stack,
     ):
-        for count in cameras or (1, 4, 5, 6, 8, 12):
-            measure(stack, footage, count, seconds)
+        yield stack, footage
         report("warnings in the stack's log", stack.log.read_text().count("WARNING"), most=0)
+
+
+def main() -> None:
+    with stack_and_footage(data_folder()) as (stack, footage):
+        for count in map(int, sys.argv[2:] or (1, 4, 5, 6, 8, 12)):
+            measure(stack, footage, count, 2 * CLIP_SECONDS)
 
 
 if __name__ == "__main__":

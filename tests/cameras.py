@@ -134,7 +134,7 @@ class RtspCamera(LoopbackCamera):
         codec.pix_fmt, codec.time_base = "yuv420p", Fraction(1, self.fps)
         codec.framerate = self.fps
         codec.options = {"preset": "veryfast", "tune": "zerolatency", "g": str(self.fps)}
-        codec.options["x264-params"] = "slice-max-size=60000"
+        codec.options["x264-params"] = "slice-max-size=60000:scenecut=0"
         codec.height, codec.width = frames[0].shape[:2]
         payloads = []
         for pixels in frames:

@@ -54,6 +54,7 @@ class Follower:
         self._places = Places(detector, self._min_face)
         self._held: list[_Held] = []
         self._last_sweep = self._last_full_sweep = -math.inf
+        self._last_seen: tuple[int, float] | None = None
 
     def follow(self, frames: Generator[Frame, None, None]) -> Generator[Sighting, None, None]:
         """One sighting for each frame, in order, also of those held when the source fails."""
@@ -92,6 +93,7 @@ class Follower:
         wait = MOTION_SWEEP_SECONDS["live" if self._live else "file"]
         if self._places.departures:  # it may have moved too fast for its window
             wait /= 3
+        self._last_sweep += self._time_dropped(frame)
         due = frame.time - self._last_sweep >= wait
         if cut or frame.time - self._last_full_sweep >= FULL_SWEEP_SECONDS:
             self._last_full_sweep = frame.time
@@ -101,6 +103,12 @@ class Follower:
         elif not self._live:
             return
         yield from self._release()
+
+    def _time_dropped(self, frame: Frame) -> float:
+        """It does not count towards a sweep, or an overloaded host would do little but sweep."""
+        index, time = self._last_seen or (frame.index, frame.time)
+        self._last_seen = frame.index, frame.time
+        return (frame.time - time) * (1 - 1 / max(frame.index - index, 1)) if self._live else 0
 
     def _close_shot(self) -> Iterator[_Held]:
         if self._held:

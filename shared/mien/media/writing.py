@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 SAMPLE_RATE = 48_000
 WRITABLE_PHOTOS = (".jpg", ".jpeg", ".png", ".webp")
 WRITABLE_VIDEOS = (".mp4", ".mkv", ".mov", ".m4v")
+# Without look-ahead, the encoder needs 100 MB less at 1080p, for a file a quarter larger.
+X264_OPTIONS = {"preset": "superfast", "tune": "zerolatency", "crf": "23"}
 TIME_BASE = Fraction(1, 90_000)
 MILLISECOND = 90  # Matroska keeps times no finer, and each frame needs its own
 
@@ -59,9 +61,7 @@ class VideoWriter:
             draft = stack.enter_context(replacing(path))
             self._output = stack.enter_context(av.open(f"file:{draft}", "w"))
             rate = original and video_stream(original).guessed_rate
-            self._video = self._output.add_stream(
-                "libx264", rate or USUAL_RATE, {"preset": "superfast", "crf": "23"}
-            )
+            self._video = self._output.add_stream("libx264", rate or USUAL_RATE, X264_OPTIONS)
             codec = self._video.codec_context
             codec.width, codec.height = width + width % 2, height + height % 2
             codec.thread_type = "AUTO"

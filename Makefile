@@ -3,14 +3,22 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 export MIEN_MODELS ?= $(CURDIR)/models
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test test-containers test-interop test-models lint stubs benchmarks
 
 demo: .venv/installed
 	$(BIN)/python -m examples.demo
 
-test: lint
-	$(BIN)/python scripts/fetch_test_models.py
+test: lint test-models
 	MIEN_TEST_DATA=$(DATA) $(BIN)/pytest
+
+test-containers test-interop: test-%: test-models
+	$(BIN)/pytest tests/$*
+
+test-models: .venv/installed
+	$(BIN)/python scripts/fetch_test_models.py
+
+stubs: .venv/installed
+	$(BIN)/python scripts/generate_stubs.py
 
 lint: .venv/installed
 	$(BIN)/ruff check
@@ -19,7 +27,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 benchmarks: .venv/installed
-	for name in video photos accuracy search memory; do \
+	for name in video photos accuracy search memory stack cameras soak; do \
 		$(BIN)/python -m benchmarks.$$name $(DATA) || exit; \
 	done
 

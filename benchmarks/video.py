@@ -18,7 +18,6 @@ TARGETS = {
     "videos/crowd_1080p.mp4": (2, 15),
     "videos/stage_360p.mp4": (2, None),
     "videos/room_432p.mp4": (2, None),
-    # No setting was chosen by looking at these.
     "videos/expressions_360p.mp4": (None, None),
     "videos/no_face_540p.mp4": (None, None),
     "tracking/FaceOcc1.mp4": (None, None),

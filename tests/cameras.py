@@ -19,23 +19,23 @@ from PIL import Image
 class LoopbackCamera:
     scheme = ""
 
-    def __init__(self, frames, fps=25, login=None):
+    def __init__(self, frames, fps=25, login=None, at=("127.0.0.1", 0)):
         self.fps = fps
         self.login = login
         self.connections = 0
         self.stalled = False
         self._payloads = self.encode(frames)
         self._clients = []
-        self.port = 0
+        self.host, self.port = at
         self.start()
 
     @property
     def url(self):
         login = f"{self.login}@" if self.login else ""
-        return f"{self.scheme}://{login}127.0.0.1:{self.port}/live"
+        return f"{self.scheme}://{login}{self.host}:{self.port}/live"
 
     def start(self):
-        self._listener = socket.create_server(("127.0.0.1", self.port))
+        self._listener = socket.create_server((self.host, self.port))
         self.port = self._listener.getsockname()[1]
         threading.Thread(target=self._accept, args=[self._listener], daemon=True).start()
 

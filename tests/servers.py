@@ -1,5 +1,7 @@
 """Throwaway real servers on free loopback ports."""
 
+import json
+import math
 import os
 import secrets
 import shutil
@@ -11,6 +13,8 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import urlopen
 
 import psutil
 import psycopg
@@ -44,6 +48,12 @@ def eventually(check, seconds=15, ignoring=()):
     answer = check()
     assert answer, f"still {answer!r} after {seconds} s"
     return answer
+
+
+def prometheus_numbers(url, query):
+    with urlopen(f"{url}/api/v1/query?{urlencode({'query': query})}") as answer:
+        values = [float(each["value"][1]) for each in json.load(answer)["data"]["result"]]
+    return [value for value in values if not math.isnan(value)]
 
 
 class Process:

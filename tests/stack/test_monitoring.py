@@ -1,17 +1,15 @@
 """The files in `deploy/`, with a real Prometheus."""
 
 import json
-import math
 import re
 import subprocess
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlencode
 from urllib.request import urlopen
 
 import yaml
 
-from tests.servers import Process, eventually, free_port, program
+from tests.servers import Process, eventually, free_port, program, prometheus_numbers
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
@@ -45,9 +43,7 @@ class Prometheus(Process):
             return True
 
     def numbers(self, query):
-        with urlopen(f"{self.url}/api/v1/query?{urlencode({'query': query})}") as answer:
-            values = [float(each["value"][1]) for each in json.load(answer)["data"]["result"]]
-        return [value for value in values if not math.isnan(value)]
+        return prometheus_numbers(self.url, query)
 
 
 def test_every_query_of_the_dashboard_and_the_alerts_has_data(client, stack, camera, tmp_path):

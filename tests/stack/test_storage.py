@@ -1,8 +1,10 @@
 """The gallery and the events, on both databases."""
 
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -10,7 +12,9 @@ from alembic.migration import MigrationContext
 
 from mien.core.errors import CursorError
 from mien.core.settings import Settings
+from mien.gateway.camera_list import CameraList
 from mien.gateway.event_log import EventLog
+from mien.media.hosts import CameraHosts
 from mien.pipeline import Mien
 from mien.pipeline.events import Event, EventKind
 from mien.serving.calls import Call
@@ -67,6 +71,16 @@ def test_events_expire_and_a_cursor_from_before_them_is_refused(settings):
             assert (kept.track, kept.at) == (3, fresh.at)
         with pytest.raises(CursorError):
             next(log.follow(1, [], Call(5)))
+
+
+def test_the_stored_cameras_and_events_of_version_0002_still_open(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "mien.db")) as raw:
+        raw.executescript((Path(__file__).parents[1] / "data/gallery-0002.sql").read_text("utf-8"))
+    database = open_database(Settings(data=tmp_path))
+    assert CameraList(database, CameraHosts()).named("hall").address == "rtsp://192.0.2.7/live"
+    with closing(EventLog(database, 36_500 * DAY)) as log:
+        (event,), _ = next(log.follow(0, [], Call(5)))
+    assert (event.person, event.at) == ("Zoë", datetime(2027, 1, 4, 9, 30, tzinfo=UTC))
 
 
 def test_forgetting_on_postgres_leaves_no_trace_in_its_tables_and_it_survives_a_restart(

@@ -1,0 +1,127 @@
+"""The real docker-compose.yml as a throwaway project: `make test-containers`."""
+
+import json
+import os
+import secrets
+import subprocess
+from base64 import b64encode
+from pathlib import Path
+from urllib.request import Request, urlopen
+
+import pytest
+
+from mien.core.errors import AccessError, UnavailableError
+from mien.gateway.client import Client
+from tests.servers import eventually, free_port, program, prometheus_numbers
+
+pytestmark = pytest.mark.timeout(1200)
+
+ROOT = Path(__file__).parents[2]
+HAS_GRAFANA = os.environ.get("GRAFANA_IMAGE") != "none"
+CAMERA = """
+import time, numpy, PIL.Image, cameras
+cameras.MjpegCamera([numpy.array(PIL.Image.open("/media/grace.jpg"))], 5, at=("0.0.0.0", 8080))
+time.sleep(1200)
+"""
+
+
+class Project:
+    def __init__(self):
+        self.name = f"mien-test-{secrets.token_hex(4)}"
+        self.ports = {name: free_port() for name in ("MIEN", "PROMETHEUS", "GRAFANA")}
+        self._variables = {f"{name}_PORT": str(port) for name, port in self.ports.items()}
+
+    def docker(self, *arguments):
+        variables = os.environ | self._variables | {"COMPOSE_PROJECT_NAME": self.name}
+        command = [program("docker"), *arguments]
+        return subprocess.check_output(command, cwd=ROOT, env=variables, text=True).strip()
+
+    def up(self, *options):
+        listed = self.docker("compose", "config", "--services").split()
+        wanted = [name for name in listed if name != "init" and (HAS_GRAFANA or name != "grafana")]
+        self.docker("compose", "up", "--wait", *options, *wanted)
+
+    def secret(self, service, name):
+        return self.docker("compose", "exec", "-T", service, "cat", f"/secrets/{name}/value")
+
+    def client(self, **options):
+        options.setdefault("token", self.secret("gateway", "token"))
+        return Client(f"127.0.0.1:{self.ports['MIEN']}", **options)
+
+
+@pytest.fixture(scope="module")
+def project(media):
+    running = Project()
+    try:
+        running.up("--build")
+        with running.client() as client:
+            client.enroll("Grace", media / "grace.jpg")
+        yield running
+    finally:
+        print(running.docker("compose", "logs", "--tail", "30"))
+        running.docker("compose", "down", "--volumes", "--rmi", "local")
+
+
+@pytest.fixture
+def camera(project, media):
+    media.chmod(0o755)
+    image = project.docker("compose", "images", "--quiet", "tracking")
+    mounts = f"--volume={ROOT / 'tests/cameras.py'}:/cameras.py:ro", f"--volume={media}:/media:ro"
+    network = f"--network={project.name}_default", "--network-alias=camera"
+    started = project.docker(
+        "run", "--detach", *mounts, *network, "--entrypoint=python", image, "-c", CAMERA
+    )
+    yield "http://camera:8080/live"
+    project.docker("rm", "--force", started)
+
+
+def test_it_answers_as_the_embedded_engine_does(project, knows_grace, media):
+    with project.client() as client:
+        ours, theirs = (
+            [result.names for result in each.analyze(media)] for each in (client, knows_grace)
+        )
+    assert ours == theirs
+    assert ours[0] == ["Grace"]
+
+
+def test_it_is_closed_by_default(project):
+    with project.client(token=None) as client, pytest.raises(AccessError):
+        client.people()
+    assert "NOAUTH" in project.docker("compose", "exec", "-T", "redis", "redis-cli", "ping")
+    containers = json.loads(
+        project.docker("inspect", *project.docker("compose", "ps", "--quiet").split())
+    )
+    published = [
+        each
+        for one in containers
+        for port in one["HostConfig"]["PortBindings"].values()
+        for each in port
+    ]
+    assert {each["HostIp"] for each in published} == {"127.0.0.1"}
+    assert not {each["Config"]["User"] for each in containers} & {"", "0", "root"}
+    made = {project.secret("gateway", name) for name in ("token", "redis", "postgres")}
+    assert [len(each) for each in made] == [48] * 3
+    assert not any(each in json.dumps(containers) for each in made)
+
+
+def test_people_and_cameras_outlast_the_containers_and_replicas_join(project, camera):
+    with project.client() as client:
+        client.add_camera("hall", camera)
+        project.docker("compose", "rm", "--stop", "--force")
+        project.up("--scale", "detection=2")
+        named = eventually(
+            lambda: next(each for each in client.watch("hall") if each.names),
+            ignoring=[UnavailableError],
+        )
+        assert named.names == ["Grace"]
+    url = f"http://127.0.0.1:{project.ports['PROMETHEUS']}"
+    eventually(lambda: prometheus_numbers(url, "up{service='detection'} == 1") == [1, 1], 90)
+    eventually(lambda: prometheus_numbers(url, "mien_camera_up") == [1], 30)
+
+
+@pytest.mark.skipif(not HAS_GRAFANA, reason="there is no stand-in for Grafana")
+def test_grafana_loads_the_dashboard(project):
+    login = b64encode(f"admin:{project.secret('grafana', 'grafana')}".encode()).decode()
+    url = f"http://127.0.0.1:{project.ports['GRAFANA']}/api/dashboards/uid/mien"
+    with urlopen(Request(url, None, {"Authorization": f"Basic {login}"})) as answer:
+        assert json.load(answer)["dashboard"]["panels"]

@@ -11,7 +11,7 @@ build() {
   printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
   chroot "$root" apt-get install --yes --no-install-recommends redis-server postgresql-15
   python3 -m pip download --quiet --dest "$root/wheels" --python-version 3.11 --only-binary :all: \
-    "$(dirname "$0")/../..[stack]" hatchling
+    "$(dirname "$0")/../..[stack]" hatchling async-timeout  # redis needs it on Debian's Python
   install -d -o nobody "$root/prometheus"
   chroot "$root" install -d -o postgres -m 700 /var/lib/postgresql/data
   # As much of the official image's entry point as docker-compose.yml uses.
@@ -42,7 +42,7 @@ if [[ $1 == build ]]; then
 else
   stand_in PYTHON 'ENV PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels'
   stand_in REDIS
-  stand_in POSTGRES 'CMD ["start-postgres"]' 'STOPSIGNAL SIGINT'
+  stand_in POSTGRES 'CMD ["start-postgres"]'
   stand_in PROMETHEUS 'USER nobody' \
     'CMD ["prometheus", "--config.file=/etc/prometheus/prometheus.yml", "--storage.tsdb.path=/prometheus"]'
   GRAFANA_IMAGE=none exec "${@:3}"

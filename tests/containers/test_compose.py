@@ -34,7 +34,9 @@ class Project:
     def docker(self, *arguments):
         variables = os.environ | self._variables | {"COMPOSE_PROJECT_NAME": self.name}
         command = [program("docker"), *arguments]
-        return subprocess.check_output(command, cwd=ROOT, env=variables, text=True).strip()
+        done = subprocess.run(command, cwd=ROOT, env=variables, text=True, capture_output=True)
+        assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+        return done.stdout.strip()
 
     def up(self, *options):
         listed = self.docker("compose", "config", "--services").split()

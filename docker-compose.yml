@@ -109,6 +109,7 @@ services:
     image: ${POSTGRES_IMAGE:-postgres:17}
     user: postgres
     environment:
+      PGDATA: /var/lib/postgresql/data
       POSTGRES_USER: mien
       POSTGRES_PASSWORD_FILE: /secrets/postgres/value
     volumes:

@@ -50,6 +50,10 @@ CREATE TABLE gallery_state (
 	scrubbed_at INTEGER NOT NULL
 );
 INSERT INTO "gallery_state" VALUES(1,0,0);
+CREATE TABLE identity (
+	name TEXT NOT NULL
+);
+INSERT INTO "identity" VALUES('9b3d2c485c1f0e7a9b3d2c485c1f0e7a');
 CREATE TABLE people (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 

@@ -149,6 +149,15 @@ def test_a_damaged_stream_fails_its_session(own, bus, entry, parcel):
     assert own.client.xlen(DEAD_LETTERS) == 1
 
 
+def test_a_redis_that_comes_back_saving_to_disk_is_refused(own, bus):
+    bus.check()
+    own.client.config_set("save", "900 1")
+    own.client.client_kill_filter(_type="normal")
+    with pytest.raises(UnavailableError, match="faces to its disk"):
+        links.create(bus, "s")
+    own.client.config_set("save", "")
+
+
 def test_a_lease_has_one_holder_until_it_lapses(bus, monkeypatch):
     monkeypatch.setattr(leases, "LEASE_SECONDS", 0.3)
     first, second = Lease(bus, "camera", 1), Lease(bus, "camera", 1)

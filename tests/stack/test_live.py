@@ -103,6 +103,7 @@ def test_a_camera_that_goes_away_and_comes_back(client, stack, start):
         client.remove_camera("yard")
         with pytest.raises(UnknownCameraError):
             list(results)
+        assert next(client.events("yard", after=start)) == events[0]
 
 
 def test_a_stalled_reader_holds_up_nobody(client, stack, camera, long_video, media):
@@ -132,7 +133,7 @@ def test_the_python_example_in_the_docs(client, stack, camera, media, tmp_path):
 def test_the_commands(cli, command, client, stack, camera, monkeypatch):
     monkeypatch.setenv("MIEN_TOKEN", stack.credentials["token"])
     server = "--server", stack.address
-    assert "NAME first" in cli("streams", "add", camera.url, "gate", *server, status=2).stderr
+    assert "name is needed" in cli("streams", "add", camera.url, "gate", *server, status=1).stderr
     cli("streams", "add", "gate", camera.url, *server)
     arguments = command("streams", "watch", "gate", "--json", *server)
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as watcher:

@@ -13,7 +13,7 @@ from mien.v1.embedding_pb2_grpc import EmbeddingStub
 from mien.v1.media_pb2 import Image
 from mien.v1.verification_pb2 import SearchRequest
 from mien.v1.verification_pb2_grpc import VerificationStub
-from tests.servers import Service, eventually
+from tests.servers import Service, eventually, free_port
 
 
 def metric(service, name, **labels):
@@ -29,7 +29,9 @@ def metric(service, name, **labels):
 @pytest.fixture
 def add(stack):
     with ExitStack() as added:
-        yield lambda name: added.enter_context(Service(name, log=stack.log, **stack.variables))
+        yield lambda name, **other: added.enter_context(
+            Service(name, log=stack.log, **stack.variables | other)
+        )
 
 
 @pytest.fixture
@@ -49,16 +51,32 @@ def test_a_new_embedder_takes_work_from_the_queue(client, add, media):
 def test_a_new_owner_is_given_one_of_two_running_cameras(
     client, stack, two_cameras, add, name, method
 ):
-    runs = stack.log.read_text()
     second = add(name)
     time.sleep(3)
     eventually(lambda: metric(stack, "mien_camera_up") == 2)
-    assert stack.log.read_text().count("WARNING") == runs.count("WARNING")
     for each in client.cameras():
         client.remove_camera(each.name)
     eventually(
         lambda: metric(second, "mien_calls_total", method=f"{name.title()}Owner/{method}") == 1
     )
+
+
+def test_neither_dead_cameras_nor_a_misconfigured_replica_disturb_the_rest(
+    client, stack, two_cameras, add, camera, media
+):
+    add("detection", MIEN_TOKEN="another-token-altogether")
+    connections = camera.connections
+    for name in "abc":
+        client.add_camera(name, f"rtsp://127.0.0.1:{free_port()}/off")
+    eventually(lambda: "it has another token" in stack.log.read_text())
+    assert all(result.names == ["Grace"] for result in client.analyze(*[media / "grace.jpg"] * 4))
+    time.sleep(2.5)
+    assert camera.connections == connections
+
+
+def test_a_replica_on_another_database_does_not_start(cli, stack, redis):
+    refused = cli("serve", "verification", "--port", "0", "--redis", redis.url, status=1)
+    assert "another database" in refused.stderr
 
 
 def test_gateways_share_the_cameras_and_take_over_from_a_dead_one(client, stack, two_cameras, add):

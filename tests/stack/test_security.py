@@ -59,7 +59,7 @@ def test_a_wrong_password_is_named_and_not_shown(cli, redis, postgres):
     for option, url in (
         ("--redis", f"redis://:hunter2@127.0.0.1:{redis.port}"),
         ("--database", f"postgresql://mien:hunter2@127.0.0.1:{postgres.port}/postgres"),
-        ("--database", "postgresql://mien:hunter2@127.0.0.1:port/postgres"),
+        ("--database", "postgresql://mien:p@hunter2@127.0.0.1/postgres"),
     ):
         said = cli("serve", "verification", "--port", "0", option, url, status=1).stderr
         assert "password" in said.lower()

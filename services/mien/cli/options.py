@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from mien.core.environment import variable
+from mien.core.environment import secret, variable
 from mien.core.errors import SettingsError
 from mien.core.settings import DEFAULT_FALSE_MATCH_RATE, Device
 
@@ -69,7 +69,7 @@ def with_settings(command: Callable[..., R]) -> Callable[..., R]:
 
 def interface(context: typer.Context) -> "Interface":
     """The stack, if one is named, and otherwise the embedded engine."""
-    return client(context) if _server(context) else engine(context)
+    return client(context) if _server(context) else engine(context, database=database(context))
 
 
 def engine(context: typer.Context, **overrides: Any) -> "Mien":
@@ -98,6 +98,11 @@ def local_settings(context: typer.Context) -> dict[str, Any]:
     if "server" in context.obj:
         raise SettingsError(f"`{context.command_path}` runs on this machine, and takes no --server")
     return dict(context.obj)
+
+
+def database(context: typer.Context) -> str | None:
+    """PostgreSQL's URL, unless the command names a folder for the gallery."""
+    return None if "data" in context.obj else secret("MIEN_DATABASE")
 
 
 def spare_the_cores() -> None:

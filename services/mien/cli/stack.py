@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mien.cli import terminal
+from mien.cli import options, terminal
 from mien.cli.options import local_settings, needing_stack, spare_the_cores
 from mien.core.environment import secret
 from mien.core.errors import SettingsError
@@ -79,8 +79,8 @@ def serve(
         serve(service, _settings(context, database), _listening(host, port, metrics_port, redis))
 
 
-def _settings(context: typer.Context, database: str | None) -> Settings:
-    return Settings(**local_settings(context), database=database or secret("MIEN_DATABASE"))
+def _settings(context: typer.Context, url: str | None) -> Settings:
+    return Settings(**local_settings(context), database=url or options.database(context))
 
 
 def _listening(host: str, port: int, metrics_port: int | None, redis: str | None) -> ServerSettings:

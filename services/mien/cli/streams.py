@@ -26,8 +26,6 @@ def add(
     address: Annotated[str, typer.Argument(help="Its rtsp:// or http:// address.")],
 ) -> None:
     """Have the stack watch a camera, from now on and across restarts."""
-    if "://" in name:  # the wrong way round, and a name is shown to everyone
-        raise typer.BadParameter("give the NAME first, and then the ADDRESS")
     camera = client(context).add_camera(name, address)
     terminal.say(f"Added {camera.name} ({camera.address}); see `mien streams list` for its state")
 

@@ -2,12 +2,12 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from mien.bus.connection import Bus
 from mien.bus.leases import Lease
-from mien.gateway.camera_list import CameraList, ListedCamera
+from mien.gateway.camera_list import ListedCamera
 from mien.gateway.camera_run import CameraRun
 from mien.gateway.replicas import Replicas
 
@@ -21,27 +21,21 @@ class _Held(NamedTuple):
 
 class CameraKeeper:
     def __init__(
-        self,
-        bus: Bus,
-        cameras: CameraList,
-        replicas: Replicas,
-        start: Callable[[ListedCamera], CameraRun],
+        self, bus: Bus, replicas: Replicas, start: Callable[[ListedCamera], CameraRun]
     ) -> None:
         self._bus = bus
-        self._cameras = cameras
         self._replicas = replicas
         self._start = start
         self._held: dict[ListedCamera, _Held] = {}
         self._last_move = -math.inf
 
-    def tend(self) -> None:
+    def tend(self, wanted: Sequence[ListedCamera]) -> None:
         """Call this more often than a lease lapses."""
         for camera, held in list(self._held.items()):
             if held.lease.renew():
                 held.run.report()
             else:
                 self._let_go(camera)
-        wanted = self._cameras.all()
         for camera in self._held.keys() - set(wanted):
             self._let_go(camera)
         share = math.ceil(len(wanted) / max(self._replicas.count("gateway"), 1))
@@ -64,7 +58,7 @@ class CameraKeeper:
         for camera, (_, run) in self._held.items():
             if len(self._held) > share:
                 self._let_go(camera)
-            elif any(self._replicas.has_idler(owner, "camera") for owner in run.owners):
+            elif run.has_idler_replica(self._replicas):
                 run.restart()
             else:
                 continue

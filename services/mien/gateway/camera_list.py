@@ -28,7 +28,7 @@ class CameraList:
         self._hosts = hosts
 
     def add(self, name: str, address: str) -> ListedCamera:
-        row = {"name": clean_name(name), "key": key_of(name)}
+        row = {"name": clean_name(name), "key": _key(name)}
         row["address"] = self._hosts.checked(address.strip())
         with self._database.writing() as connection:
             connection.execute(event_state.update().values(last=event_state.c.last))  # take turns
@@ -46,10 +46,16 @@ class CameraList:
 
     def named(self, name: str) -> ListedCamera:
         with self._database.reading() as connection:
-            if row := connection.execute(_ALL.filter_by(key=key_of(name))).first():
+            if row := connection.execute(_ALL.filter_by(key=_key(name))).first():
                 return ListedCamera(*row)
         raise UnknownCameraError(f"there is no camera called {name}")
 
     def all(self) -> list[ListedCamera]:
         with self._database.reading() as connection:
             return [ListedCamera(*row) for row in connection.execute(_ALL)]
+
+
+def _key(name: str) -> str:
+    if "://" in name:  # names are shown and logged, and an address may hold a password
+        raise CameraError("that is an address, where a camera's name is needed")
+    return key_of(name)

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from mien.core.errors import MienError
+from mien.core.errors import MediaError, MienError
 from mien.gateway.camera_board import CameraBoard, listing
 from mien.gateway.camera_list import ListedCamera
 from mien.gateway.event_log import EventLog
-from mien.gateway.replicas import Peer
+from mien.gateway.replicas import Peer, Replicas
 from mien.gateway.sessions import Session, Sessions
 from mien.pipeline.events import EventFinder
 from mien.serving.calls import SECONDS, Call
@@ -22,6 +22,7 @@ from mien.v1.gateway_pb2 import Camera
 
 LONGEST_RETRY_SECONDS = 4
 LIVE_SECONDS = 3
+SHUN_SECONDS = 600  # a replica that could not reach a camera may have no route to it
 
 UP = Gauge("mien_camera_up", "Whether a camera's frames are being answered.", ["camera"])
 RECEIVED = Counter("mien_camera_frames", "Frames that a camera sent.", ["camera"])
@@ -35,8 +36,8 @@ class CameraRun:
     def __init__(
         self, camera: ListedCamera, sessions: Sessions, board: CameraBoard, log: EventLog
     ) -> None:
-        self.owners: list[Peer] = []
-        """The replicas that are serving it."""
+        self._owners: list[Peer] = []  # the replicas that serve it, once they give results
+        self._shunned: dict[Peer, float] = {}
         self._camera = camera
         self._sessions = sessions
         self._board = board
@@ -44,19 +45,30 @@ class CameraRun:
         self._state = listing(camera)
         self._last_result = -math.inf
         self._received, self._dropped = RECEIVED.labels(camera.name), DROPPED.labels(camera.name)
+        UP.labels(camera.name).set_function(self._is_live)
         self._call = Call(None)
         self._closing = False
         self._chore = Chore(f"camera {camera.name}", self._watch, 0, LONGEST_RETRY_SECONDS)
 
     def report(self) -> None:
+        for peer, since in list(self._shunned.items()):
+            if time.monotonic() - since > SHUN_SECONDS:
+                del self._shunned[peer]
         state = self._state
-        is_live = time.monotonic() - self._last_result < LIVE_SECONDS and not state.error
         waiting = (
             Camera.STATE_RETRYING if state.error or state.received else Camera.STATE_CONNECTING
         )
-        state.state = Camera.STATE_LIVE if is_live else waiting
-        UP.labels(state.name).set(is_live)
+        state.state = Camera.STATE_LIVE if self._is_live() else waiting
         self._board.post_state(self._camera, state)
+
+    def has_idler_replica(self, replicas: Replicas) -> bool:
+        """Whether to move this camera would make the replicas of some stage more even."""
+        return any(
+            len(other.cameras) < len(owner.cameras) - 1
+            for owner in self._owners
+            for other in replicas.of(owner.replica.service)
+            if not other.problem and other not in self._shunned
+        )
 
     def restart(self) -> None:
         """Begin a new session, on whichever replicas are then idlest."""
@@ -71,33 +83,49 @@ class CameraRun:
             with suppress(KeyError):
                 metric.remove(self._camera.name)
 
+    def _is_live(self) -> bool:
+        return time.monotonic() - self._last_result < LIVE_SECONDS and not self._state.error
+
+    def _rank(self, peer: Peer) -> tuple[int, int]:
+        """After failures, each replica gets its turn."""
+        return round(self._shunned.get(peer, 0)), len(peer.cameras)
+
     def _watch(self) -> None:
         call = self._call = Call(None)
         feed = [FeedRequest(camera=self._camera.address)]
         try:
             if not self._closing:
-                with self._sessions.open("camera", feed, call) as session:
-                    self.owners = session.owners
+                with self._sessions.open("camera", feed, call, self._rank) as session:
                     self._follow(session)
         except MienError as error:
             if not call.is_over:
                 self._state.error = str(error)
                 raise
         finally:
-            self.owners = []
             call.end()
 
     def _follow(self, session: Session) -> None:
         finder, last_frame = EventFinder(self._camera.name, session.id), -1
         try:
             for result in session.results(self._camera.name, live=True):
+                if not self._owners:
+                    self._owners = session.owners
+                    for owner in self._owners:
+                        owner.cameras.add(self._camera.id)
                 arrived = session.epoch + result.time
                 self._board.post_result(self._camera, encode_result(result))
                 self._log.record(finder.update(result, datetime.fromtimestamp(arrived, UTC)))
                 self._count(result.frame - last_frame, arrived)
                 last_frame = result.frame
+        except MediaError:
+            if not self._owners:
+                self._shunned[session.owners[0]] = time.monotonic()
+            raise
         finally:
             self._log.record(finder.finish())
+            for owner in self._owners:
+                owner.cameras.discard(self._camera.id)
+            self._owners = []
 
     def _count(self, frames: int, arrived: float) -> None:
         """One result stands for its own frame and for those dropped before it."""

@@ -36,7 +36,7 @@ from mien.serving.pictures import encode_photo
 from mien.serving.settings import DEFAULT_PORT, LOOPBACK, Credentials
 from mien.serving.status import as_text, calling
 from mien.serving.transfers import chunks_of
-from mien.serving.wire import decode_results
+from mien.serving.wire import decode_result
 from mien.v1 import gateway_pb2, verification_pb2
 from mien.v1.gateway_pb2_grpc import GatewayStub
 from mien.v1.verification_pb2_grpc import VerificationStub
@@ -140,7 +140,7 @@ class Client(Interface):
         """A camera's results from now on. A reader that falls behind skips some."""
         request = gateway_pb2.CameraRequest(name=clean_name(camera))
         for message in self._lasting(self._gateway.WatchCamera, request):
-            yield from decode_results(message, message.results[0].source)
+            yield from (decode_result(each, each.source) for each in message.results)
 
     def events(self, *cameras: str, after: int | None = None) -> Generator[Event, None, None]:
         """The events of these cameras or of all, once each and in order, through any restart.
@@ -161,7 +161,7 @@ class Client(Interface):
         self._channel.close()
 
     def _analyst(self) -> RemoteAnalyst:
-        return RemoteAnalyst(self._gateway, self.server, self._timeout)
+        return RemoteAnalyst(self._channel, self.server, self._timeout)
 
     def _export(self, file: IO[bytes]) -> int:
         people = 0

@@ -61,6 +61,12 @@ class EventLog:
             if len(page) < PAGE:
                 written.wait(POLL_SECONDS)
 
+    def mentions(self, camera: str) -> bool:
+        with self._database.reading() as connection:
+            return connection.execute(
+                sa.select(sa.exists().where(events.c.camera == camera))
+            ).scalar_one()
+
     def expire(self) -> None:
         too_old = events.c.at < to_stored(datetime.now(UTC) - self._kept)
         with self._database.reading() as connection:

@@ -41,9 +41,15 @@ class Gateway:
         self.cameras = CameraList(database, hosts)
         self.board = CameraBoard(bus)
         self.log = EventLog(database, events_kept)
-        self._keeper = CameraKeeper(bus, self.cameras, self.replicas, self._start)
+        self._keeper = CameraKeeper(bus, self.replicas, self._start)
+        self._wanted: list[ListedCamera] = []
+        # Each has its own thread, so that a slow database or replica lets no lease lapse.
+        self._tending = Chore(
+            "sharing out the cameras", lambda: self._keeper.tend(self._wanted), TEND_SECONDS
+        )
+        self.listing = Chore("listing the cameras", self._list_cameras, HEARTBEAT_SECONDS)
+        self._probing = Chore("probing the replicas", self.replicas.probe, HEARTBEAT_SECONDS)
         self._upkeep = Chore("looking after the bus", self._look_after_bus, HEARTBEAT_SECONDS)
-        self.tending = Chore("sharing out the cameras", self._keeper.tend, TEND_SECONDS)
 
     def scrape_targets(self) -> bytes:
         """Every replica's metrics, for Prometheus's HTTP service discovery."""
@@ -55,8 +61,13 @@ class Gateway:
         return json.dumps(groups).encode()
 
     def close(self) -> None:
-        for part in (self.tending, self._keeper, self._upkeep, self.log):
-            part.close()
+        Chore.close_all([self.listing, self._tending, self._probing, self._upkeep])
+        self._keeper.close()
+        self.log.close()
+
+    def _list_cameras(self) -> None:
+        self._wanted = self.cameras.all()
+        self._tending.wake()
 
     def _start(self, camera: ListedCamera) -> CameraRun:
         return CameraRun(camera, self.sessions, self.board, self.log)

@@ -33,7 +33,7 @@ def _answers(
     replicas: Replicas, method: MethodDescriptor, given: Any, call: Call
 ) -> Iterator[bytes]:
     service = method.containing_service.name.lower()
-    with replicas.reserve(service, "call", call) as peer, calling(peer.label):
+    with replicas.reserve(service, call) as peer, calling(peer.label):
         invoke = getattr(peer.channel, shape_of(method))(path_of(method))
         start = invoke if method.server_streaming else invoke.future
         onward = start(given, timeout=call.remaining)

@@ -9,6 +9,8 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
+import grpc
+
 from mien.core.errors import MediaError, UnavailableError
 from mien.core.picture import Frame, Picture
 from mien.core.results import Result
@@ -16,6 +18,7 @@ from mien.gateway.outbox import Outbox
 from mien.media.camera import Camera
 from mien.media.sources import Still, Video
 from mien.media.video import VideoFile
+from mien.serving.channels import is_ready
 from mien.serving.pictures import encode_frame, encode_photo
 from mien.serving.status import calling
 from mien.serving.transfers import chunks_of
@@ -29,8 +32,9 @@ RESUME_PAUSES = 1, 2, 4, 8
 
 
 class RemoteAnalyst:
-    def __init__(self, gateway: GatewayStub, server: str, timeout: float) -> None:
-        self._gateway = gateway
+    def __init__(self, channel: grpc.Channel, server: str, timeout: float) -> None:
+        self._channel = channel
+        self._gateway = GatewayStub(channel)
         self._server = server
         self._timeout = timeout
 
@@ -57,7 +61,7 @@ class RemoteAnalyst:
 
     def _resuming(self, path: Path, label: str) -> Generator[Result, None, None]:
         """A file's results are the same each time, so a broken call can be made again."""
-        delivered, pauses = 0, list[int]()  # a server that never answered is not tried again
+        delivered, pauses = 0, list(RESUME_PAUSES if is_ready(self._channel) else ())
         while True:
             try:
                 with closing(self._upload(path, label)) as results:

@@ -1,39 +1,67 @@
 """The gateway's connections to the other services, and its choice among their replicas."""
 
+import logging
 import random
 import threading
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import grpc
+from google.protobuf.empty_pb2 import Empty
 from prometheus_client import Gauge
 
 from mien.bus import roster
 from mien.bus.connection import Bus
-from mien.core.errors import UnavailableError
+from mien.core.errors import AccessError, MienError, UnavailableError
 from mien.serving.calls import Call
-from mien.serving.channels import is_ready, open_channel
+from mien.serving.channels import open_channel
 from mien.serving.settings import Credentials
+from mien.serving.status import calling
+from mien.v1.bus_pb2_grpc import ReplicaStub
+
+log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 10  # outlasts a replica's restart
 RETRY_SECONDS = 0.2
+PING_SECONDS = 2
+UNTRIED = "it has not answered yet"
 
 REPLICAS = Gauge("mien_replicas", "The replicas that are running.", ["of"])
 
 
 @dataclass(eq=False)
 class Peer:
-    service: str
+    replica: roster.Replica
     channel: grpc.Channel
-    load: Counter[str] = field(default_factory=Counter)
-    """This gateway's calls in progress, by their purpose."""
+    calls: int = 0
+    cameras: set[int] = field(default_factory=set)
+    """Those that are giving results. Like `calls`, they are only this gateway's."""
+    problem: str | None = UNTRIED
 
     @property
     def label(self) -> str:
-        return f"the {self.service} service"
+        return f"the {self.replica.service} service"
+
+    def answers(self) -> bool:
+        before = self.problem
+        try:
+            with calling("it"):
+                ReplicaStub(self.channel).Ping(Empty(), PING_SECONDS)
+            self.problem = None
+        except MienError as error:
+            self.problem = "it has another token" if isinstance(error, AccessError) else str(error)
+            if before in (None, UNTRIED):
+                log.warning(
+                    "passing over %s at %s: %s", self.label, self.replica.address, self.problem
+                )
+        return self.problem is None
+
+
+Rank: TypeAlias = Callable[[Peer], tuple[int, ...]]
+"""A caller's own preference among replicas, lowest first."""
 
 
 class Replicas:
@@ -50,67 +78,69 @@ class Replicas:
         running = roster.running(self._bus)
         with self._lock:
             self.running = running
-            for replica, peer in list(self._peers.items()):
-                if replica not in running and not peer.load.total():
+            for replica in set(running) - self._peers.keys():
+                if replica.service != "gateway":
+                    channel = open_channel(replica.address, self._credentials)
+                    self._peers[replica] = Peer(replica, channel)
+            for replica in self._peers.keys() - set(running):
+                if not self._peers[replica].calls:
                     self._peers.pop(replica).channel.close()
         for service in roster.SERVICES:
             REPLICAS.labels(service).set(self.count(service))
 
+    def probe(self) -> None:
+        """Try those that are new or were passed over, so that no call has to wait on them."""
+        for peer in list(self._peers.values()):
+            if peer.problem:
+                with suppress(ValueError):  # its channel was closed meanwhile
+                    peer.answers()
+
     def count(self, service: str) -> int:
         return sum(replica.service == service for replica in self.running)
 
+    def of(self, service: str) -> list[Peer]:
+        peers = (self._peers.get(each) for each in self.running if each.service == service)
+        return [peer for peer in peers if peer]
+
     @contextmanager
-    def reserve(self, service: str, purpose: str, call: Call) -> Iterator[Peer]:
-        """The replica with least of this kind of work, among those that answer."""
-        peer = self._choose(service, purpose, call)
+    def reserve(self, service: str, call: Call, rank: Rank = lambda _: ()) -> Iterator[Peer]:
+        """The replica that ranks first, or else is idlest, among those that answer."""
+        peer = self._choose(service, call, rank)
         try:
             yield peer
         finally:
-            self._release(peer, purpose)
+            self._release(peer)
 
-    def has_idler(self, peer: Peer, purpose: str) -> bool:
-        """Whether moving some work from this replica to another would make them more even."""
-        with self._lock:
-            idlers = self._peers_of(peer.service)
-            idlers = [each for each in idlers if each.load[purpose] < peer.load[purpose] - 1]
-        return any(is_ready(each.channel) for each in idlers)
-
-    def _choose(self, service: str, purpose: str, call: Call) -> Peer:
-        deadline, silent = time.monotonic() + PATIENCE_SECONDS, list[Peer]()
+    def _choose(self, service: str, call: Call, rank: Rank) -> Peer:
+        deadline, tried = time.monotonic() + PATIENCE_SECONDS, list[Peer]()
+        problem = "no replica is running"
         while time.monotonic() < deadline:
             call.check()
-            if peer := self._take_idlest(service, purpose, silent):
-                if is_ready(peer.channel):  # the roster lists the dead for a few seconds
+            if peer := self._take_best(service, rank, tried):
+                if peer.answers():  # the roster lists the dead for a few seconds
                     return peer
-                self._release(peer, purpose)
-                silent.append(peer)
+                self._release(peer)
+                tried.append(peer)
+                problem = peer.problem or problem
             else:
                 time.sleep(RETRY_SECONDS)
-                silent.clear()
+                tried.clear()
                 with suppress(UnavailableError):
                     self.refresh()
-        raise UnavailableError(f"the {service} service is not running, or cannot be reached")
+        raise UnavailableError(f"the {service} service is unavailable: {problem}")
 
-    def _take_idlest(self, service: str, purpose: str, silent: list[Peer]) -> Peer | None:
+    def _take_best(self, service: str, rank: Rank, tried: list[Peer]) -> Peer | None:
+        def order(peer: Peer) -> tuple[float, ...]:
+            return bool(peer.problem), *rank(peer), peer.calls, random.random()
+
         with self._lock:
-            peers = [peer for peer in self._peers_of(service) if peer not in silent]
-            if not peers:
-                return None
             peer = min(
-                peers, key=lambda each: (each.load[purpose], each.load.total(), random.random())
+                (each for each in self.of(service) if each not in tried), key=order, default=None
             )
-            peer.load[purpose] += 1
+            if peer:
+                peer.calls += 1
             return peer
 
-    def _release(self, peer: Peer, purpose: str) -> None:
+    def _release(self, peer: Peer) -> None:
         with self._lock:
-            peer.load[purpose] -= 1
-
-    def _peers_of(self, service: str) -> list[Peer]:
-        replicas = [replica for replica in self.running if replica.service == service]
-        for replica in replicas:
-            if replica not in self._peers:
-                self._peers[replica] = Peer(
-                    service, open_channel(replica.address, self._credentials)
-                )
-        return [self._peers[replica] for replica in replicas]
+            peer.calls -= 1

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from google.protobuf.empty_pb2 import Empty
 
 from mien.core.concurrency import in_batches
+from mien.core.errors import UnknownCameraError
 from mien.gateway.camera_board import listing
 from mien.gateway.messages import encode_event
 from mien.gateway.parts import Gateway
@@ -43,7 +44,7 @@ class GatewayService:
 
     def add_camera(self, request: gateway_pb2.AddCameraRequest, call: Call) -> gateway_pb2.Camera:
         camera = self._gateway.cameras.add(request.name, request.address)
-        self._gateway.tending.wake()
+        self._gateway.listing.wake()
         return listing(camera)
 
     def list_cameras(self, request: Empty, call: Call) -> gateway_pb2.Cameras:
@@ -51,11 +52,12 @@ class GatewayService:
 
     def remove_camera(self, request: gateway_pb2.CameraRequest, call: Call) -> Empty:
         self._gateway.cameras.remove(request.name)
-        self._gateway.tending.wake()
+        self._gateway.listing.wake()
         return Empty()
 
     def watch_camera(self, request: gateway_pb2.CameraRequest, call: Call) -> Iterator[Results]:
         camera = self._gateway.cameras.named(request.name)
+        yield Results()
         while True:
             for latest in self._gateway.board.results(camera):
                 call.check()
@@ -68,11 +70,19 @@ class GatewayService:
     def subscribe(
         self, request: gateway_pb2.SubscribeRequest, call: Call
     ) -> Iterator[gateway_pb2.Events]:
-        cameras = [self._gateway.cameras.named(name).name for name in set(request.cameras)]
+        cameras = list(map(self._name_in_events, set(request.cameras)))
         for page, cursor in self._gateway.log.follow(
             wire.optional(request, "after"), cameras, call
         ):
             yield gateway_pb2.Events(events=map(encode_event, page), cursor=cursor)
+
+    def _name_in_events(self, name: str) -> str:
+        try:
+            return self._gateway.cameras.named(name).name
+        except UnknownCameraError:
+            if self._gateway.log.mentions(name):  # it has been removed
+                return name
+            raise
 
     def _analyze(
         self, source: str, feed: Iterable[FeedRequest], label: str, call: Call, *, live: bool

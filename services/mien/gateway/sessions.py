@@ -15,7 +15,7 @@ from mien.core.errors import MienError, UnavailableError
 from mien.core.faces import TrackedFrame
 from mien.core.results import Result
 from mien.gateway.remote import RemoteStages
-from mien.gateway.replicas import Peer, Replicas
+from mien.gateway.replicas import Peer, Rank, Replicas
 from mien.serving.calls import Call
 from mien.serving.status import error_of
 from mien.serving.wire import decode_tracks
@@ -77,11 +77,13 @@ class Sessions:
             FRAMES.labels(source)
 
     @contextmanager
-    def open(self, source: str, feed: Iterable[FeedRequest], call: Call) -> Iterator[Session]:
+    def open(
+        self, source: str, feed: Iterable[FeedRequest], call: Call, rank: Rank = lambda _: ()
+    ) -> Iterator[Session]:
         session = Session(self._bus, self._stages, source, call)
         with ExitStack() as stack:
             detection, tracking = (
-                stack.enter_context(self._replicas.reserve(service, source, call))
+                stack.enter_context(self._replicas.reserve(service, call, rank))
                 for service in ("detection", "tracking")
             )
             links.create(self._bus, session.id)

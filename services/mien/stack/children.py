@@ -68,10 +68,12 @@ class Child:
 def stop(children: Sequence[Child]) -> None:
     for child in children:
         child.process.terminate()
-    for child in children:
-        try:
-            child.process.wait(STOP_SECONDS)
-        except subprocess.TimeoutExpired:
+    try:
+        with suppress(subprocess.TimeoutExpired):
+            for child in children:
+                child.process.wait(STOP_SECONDS)
+    finally:  # also on a second Ctrl-C
+        for child in children:
             child.process.kill()
 
 

@@ -101,7 +101,7 @@ def _start_redis() -> tuple[list[Child], str]:
 
 def _environment(settings: Settings, redis: str) -> dict[str, str]:
     chosen = {f"MIEN_{name.upper()}": str(value or "") for name, value in vars(settings).items()}
-    return {**os.environ, **chosen, "MIEN_REDIS": redis}
+    return {**os.environ, **chosen, "MIEN_REDIS": redis, "MIEN_DATABASE_FILE": ""}
 
 
 def _serve(

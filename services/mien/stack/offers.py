@@ -3,7 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from functools import partial
+from typing import TYPE_CHECKING
 
+from mien.bus import roster
 from mien.bus.connection import Bus
 from mien.core.environment import variable
 from mien.core.errors import SettingsError
@@ -11,6 +14,9 @@ from mien.core.settings import Settings
 from mien.serving.exporter import Page
 from mien.serving.methods import Method, methods_of
 from mien.serving.settings import ServerSettings
+
+if TYPE_CHECKING:
+    from mien.store.database import Database
 
 DEFAULT_EVENT_DAYS = 30
 
@@ -79,7 +85,7 @@ def verification(settings: Settings, server: ServerSettings, bus: Bus | None) ->
     return Offer(
         methods_of(VerificationService(mien.verifier, mien.gallery, mien.matcher), "Verification"),
         queued=["Search", "DescribeGallery"],
-        check=mien.matcher.revision,
+        check=partial(_check_database, mien.gallery.database, bus),
         close=mien.close,
     )
 
@@ -95,13 +101,20 @@ def gateway(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offe
         raise SettingsError("a gateway needs Redis: set MIEN_REDIS, or use `mien up`")
     credentials = replace(server, tls_ca=server.tls_ca or server.tls_cert)
     kept = variable("MIEN_EVENT_DAYS", _days) or timedelta(DEFAULT_EVENT_DAYS)
-    parts = Gateway(bus, open_database(settings), credentials, allowed_hosts(), kept)
+    database = open_database(settings)
+    parts = Gateway(bus, database, credentials, allowed_hosts(), kept)
     return Offer(
         methods_of(GatewayService(parts), "Gateway") + relayed_methods(parts.replicas),
-        check=parts.replicas.refresh,
+        check=partial(_check_database, database, bus),
         pages={"/targets": ("application/json", parts.scrape_targets)},
         close=parts.close,
     )
+
+
+def _check_database(database: "Database", bus: Bus | None) -> None:
+    identity = database.identity()
+    if bus:
+        roster.check_database(bus, identity)
 
 
 def _days(text: str) -> timedelta:

@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from mien.core.errors import MienError, SettingsError, UnavailableError
+from mien.core.errors import MienError, MisconfiguredError, SettingsError, UnavailableError
 from mien.serving.status import as_text, rebuilt
 from mien.v1.bus_pb2 import Failure
 
@@ -32,9 +33,14 @@ class Bus:
                 socket_connect_timeout=2,
                 retry=Retry(NoBackoff(), 0),  # a command that is repeated may lose what it read
                 max_connections=100_000,  # a thread needs one, and threads are limited elsewhere
+                redis_connect_func=_greet,
             )
-        except ValueError:  # its message may show the password
-            raise SettingsError("Redis's address must be redis://:PASSWORD@HOST:PORT") from None
+            self._redis.connection_pool.make_connection()  # which refuses a mistyped option
+        except (ValueError, TypeError):  # their messages may show the password
+            raise SettingsError(
+                "Redis's address must be redis://:PASSWORD@HOST:PORT, with the password "
+                "percent-encoded"
+            ) from None
 
     @contextmanager
     def use(self) -> Iterator[Any]:
@@ -42,25 +48,40 @@ class Bus:
         try:
             yield self._redis
         except redis.AuthenticationError:
-            raise SettingsError("Redis's password is missing or wrong in MIEN_REDIS") from None
+            raise MisconfiguredError("Redis's password is missing or wrong in MIEN_REDIS") from None
+        except _SavesToDiskError:
+            raise MisconfiguredError(
+                'this Redis would write faces to its disk; run it with --save "" --appendonly no'
+            ) from None
         except redis.RedisError as error:
             raise UnavailableError(f"Redis: {error}") from None
 
     def check(self) -> None:
-        """Refuse a Redis that would write faces to its disk."""
         with self.use() as client:
-            try:
-                settings = client.config_get("save", "appendonly")
-            except redis.ResponseError:
-                log.warning("Redis does not say whether it saves to disk; make sure it does not")
-                return
-        if settings["save"] or settings["appendonly"] != "no":
-            raise SettingsError(
-                'this Redis would write faces to its disk; run it with --save "" --appendonly no'
-            )
+            client.ping()
 
-    def close(self) -> None:
-        self._redis.close()
+
+class _SavesToDiskError(redis.RedisError):
+    pass
+
+
+def _greet(connection: Any) -> None:
+    """On every connection, since Redis may have been restarted with other settings."""
+    connection.on_connect()
+    connection.send_command("CONFIG", "GET", "save", "appendonly")
+    try:
+        answer = connection.read_response()
+    except redis.ResponseError:
+        return _warn_of_hidden_settings()
+    settings = dict(zip(answer[::2], answer[1::2], strict=True))
+    if settings.get(b"save") or settings.get(b"appendonly") == b"yes":
+        raise _SavesToDiskError
+    return None
+
+
+@cache
+def _warn_of_hidden_settings() -> None:
+    log.warning("Redis does not say whether it saves to disk; make sure that it does not")
 
 
 def encode_failure(error: MienError) -> bytes:

@@ -4,9 +4,10 @@ import json
 from typing import NamedTuple
 
 from mien.bus.connection import Bus, key
+from mien.core.errors import UnavailableError
 
 SERVICES = ("gateway", "detection", "tracking", "embedding", "verification")
-ROSTER = key("roster")
+ROSTER, DATABASE = key("roster"), key("database")
 HEARTBEAT_SECONDS = 1.0
 FORGET_SECONDS = 3.5
 
@@ -33,6 +34,15 @@ def running(bus: Bus, since: float = 0) -> list[Replica]:
         redis.zremrangebyscore(ROSTER, 0, now(bus) - FORGET_SECONDS)
         members = redis.zrangebyscore(ROSTER, since, "+inf")
     return sorted(Replica(*json.loads(member)) for member in members)
+
+
+def check_database(bus: Bus, identity: str) -> None:
+    """Replicas on different databases would each know other people, and lose named events."""
+    with bus.use() as redis:
+        redis.set(DATABASE, identity, nx=True, px=int(1000 * FORGET_SECONDS))
+        if redis.get(DATABASE) not in (None, identity.encode()):
+            raise UnavailableError("the services on this Redis use another database than this one")
+        redis.pexpire(DATABASE, int(1000 * FORGET_SECONDS))
 
 
 def now(bus: Bus) -> float:

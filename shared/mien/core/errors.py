@@ -73,6 +73,10 @@ class UnavailableError(ServerError):
     """Something that the work needs is down or was restarted. Trying again may help."""
 
 
+class MisconfiguredError(SettingsError, UnavailableError):
+    """A server's operator has to put a setting right. To its clients, it is unavailable."""
+
+
 class BusyError(UnavailableError):
     """A server has as many calls as it takes."""
 

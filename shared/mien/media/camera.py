@@ -140,7 +140,7 @@ class Camera:
                 for frame in container.decode(stream):
                     yield partial(upright, frame)
             except av.FFmpegError as error:
-                raise MediaError(f"{self.label}: {reason_for(error)}") from None
+                raise MediaError(f"{self.label}: {reason_for(error, is_remote=True)}") from None
 
     def _local(self, number: int) -> Generator[Capture, None, None]:
         # OpenCV, unlike FFmpeg, numbers the cameras the same way on every system.

@@ -33,7 +33,8 @@ def open_container(
         container = av.open(location, "r", options=options | limits, timeout=timeout)
     except av.FFmpegError as error:
         # FFmpeg's own message repeats the address, with its password.
-        raise MediaError(f"{label}: {reason_for(error)}") from None
+        reason = reason_for(error, is_remote=timeout is not None)
+        raise MediaError(f"{label}: {reason}") from None
     stream = container.streams.best("video")
     if (
         not isinstance(stream, av.VideoStream)
@@ -59,9 +60,11 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     return cast(av.VideoStream, container.streams.best("video"))
 
 
-def reason_for(error: av.FFmpegError) -> str:
+def reason_for(error: av.FFmpegError, *, is_remote: bool) -> str:
     if isinstance(error, av.ExitError):
         return "no answer"
+    if isinstance(error, ValueError | EOFError) and is_remote:
+        return "no video in its answer; check the scheme, the port and the path"
     if isinstance(error, ValueError | EOFError):
         return "not a photo or a video that Mien reads, or cut short before its index"
     return str(error.strerror)

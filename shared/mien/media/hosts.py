@@ -71,13 +71,15 @@ def _host_of(address: str) -> str | IPv4Address | IPv6Address:
         if len(address) > MAX_ADDRESS_LENGTH or not address.isprintable() or " " in address:
             raise ValueError("not an address")
         parts = urlsplit(address)
+        if address.count("@") > parts.netloc.count("@"):
+            raise ValueError("the host may be part of a password")
         host, _ = parts.hostname or "", parts.port
         return host if _NAME.fullmatch(host) and "*" not in host else _numeric(host)
     except ValueError:
         raise MediaError(
             "a camera's address must be SCHEME://[USER:PASSWORD@]HOST[:PORT]/PATH, of up to "
-            f"{MAX_ADDRESS_LENGTH:,} characters; percent-encode spaces, and any of / ? # [ ] in "
-            "a password"
+            f"{MAX_ADDRESS_LENGTH:,} characters; percent-encode spaces, any of / ? # [ ] in a "
+            "password, and any @ after the host"
         ) from None
 
 

@@ -10,7 +10,7 @@ from mien.core import errors
 from mien.core.errors import MienError
 
 KIND_KEY = "mien-error"
-MAX_MESSAGE_BYTES = 2000  # gRPC escapes it into a header, and drops those over 8 kB
+MAX_TEXT_BYTES = 2000  # gRPC escapes it into a header, and drops those over 8 kB
 
 # An error's nearest class here gives its code.
 _CODES: dict[type, StatusCode] = {
@@ -35,7 +35,7 @@ def code_of(error: MienError) -> StatusCode:
     return next(_CODES[kind] for kind in type(error).__mro__ if kind in _CODES)
 
 
-def as_text(words: object, limit: int = MAX_MESSAGE_BYTES) -> str:
+def as_text(words: object, limit: int = MAX_TEXT_BYTES) -> str:
     """Protobuf takes only valid UTF-8, which a file's name need not be."""
     return str(words).encode(errors="replace")[:limit].decode(errors="ignore")
 

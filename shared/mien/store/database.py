@@ -8,7 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from mien.core.errors import GalleryError, StorageError
-from mien.store.schema import VERSION
+from mien.store.schema import VERSION, identity
 
 
 class Database(ABC):
@@ -26,6 +26,10 @@ class Database(ABC):
     def writing(self) -> AbstractContextManager[sa.Connection]:
         """All of its writes or none. Begin with a write to a row that rival writers share."""
         return self._transaction(self._writer)
+
+    def identity(self) -> str:
+        with self.reading() as connection:
+            return str(connection.execute(identity.select()).scalar_one())
 
     @abstractmethod
     def scrub(self) -> None:

@@ -1,12 +1,22 @@
 """The database for a stack on more than one host."""
 
+from importlib.util import find_spec
+
 import sqlalchemy as sa
 
 from mien.core.errors import SettingsError
 from mien.store.database import Database
 
 MIGRATION_LOCK = int.from_bytes(b"mien")
-CONNECT_SECONDS = 5
+SCHEMES = "postgres", "postgresql"
+# Without the last four, a connection to a host that has vanished hangs for many minutes.
+CONNECTION = {
+    "connect_timeout": 5,
+    "tcp_user_timeout": 10_000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+}
 
 
 class Postgres(Database):
@@ -15,11 +25,16 @@ class Postgres(Database):
             address = sa.make_url(url)
         except (sa.exc.ArgumentError, ValueError):  # their messages would show the password
             address = None
-        if address is None or address.get_backend_name() not in ("postgres", "postgresql"):
-            raise SettingsError("the database must be postgresql://USER:PASSWORD@HOST:PORT/NAME")
+        if address is None or address.get_backend_name() not in SCHEMES or url.count("@") > 1:
+            raise SettingsError(
+                "the database must be postgresql://USER:PASSWORD@HOST:PORT/NAME, with the password "
+                "percent-encoded"
+            )
+        if not find_spec("psycopg"):
+            raise SettingsError("PostgreSQL needs the stack extra: pip install '.[stack]'")
         engine = sa.create_engine(
             address.set(drivername="postgresql+psycopg"),
-            connect_args={"connect_timeout": CONNECT_SECONDS},
+            connect_args=CONNECTION,
             pool_pre_ping=True,  # the server may have been restarted
             pool_timeout=None,
             hide_parameters=True,

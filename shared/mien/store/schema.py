@@ -94,3 +94,6 @@ event_state = sa.Table(
     sa.Column("last", sa.BigInteger, nullable=False),
     sa.Column("expired", sa.BigInteger, nullable=False),  # the last cursor that has expired
 )
+
+# One row: a random name, by which services tell that they share this database.
+identity = sa.Table("identity", metadata, sa.Column("name", sa.Text, nullable=False))

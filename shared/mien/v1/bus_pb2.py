@@ -28,7 +28,7 @@ from mien.v1 import media_pb2 as mien_dot_v1_dot_media__pb2
 from mien.v1 import tracking_pb2 as mien_dot_v1_dot_tracking__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x11mien/v1/bus.proto\x12\x07mien.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x17mien/v1/detection.proto\x1a\x13mien/v1/media.proto\x1a\x16mien/v1/tracking.proto\"|\n\x0b\x46\x65\x65\x64Request\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x1f\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x0e.mien.v1.ChunkH\x00\x12\x1f\n\x05\x66rame\x18\x03 \x01(\x0b\x32\x0e.mien.v1.FrameH\x00\x12\x10\n\x06\x63\x61mera\x18\x04 \x01(\tH\x00\x42\x08\n\x06source\"\x1f\n\x0cRelayRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"^\n\x06Parcel\x12$\n\tsightings\x18\x01 \x03(\x0b\x32\x11.mien.v1.Sighting\x12\x1f\n\x06tracks\x18\x02 \x03(\x0b\x32\x0f.mien.v1.Tracks\x12\r\n\x05\x65poch\x18\x03 \x01(\x01\"(\n\x07\x46\x61ilure\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t2H\n\x0e\x44\x65tectionOwner\x12\x36\n\x04\x46\x65\x65\x64\x12\x14.mien.v1.FeedRequest\x1a\x16.google.protobuf.Empty(\x01\x32G\n\rTrackingOwner\x12\x36\n\x05Relay\x12\x15.mien.v1.RelayRequest\x1a\x16.google.protobuf.Emptyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x11mien/v1/bus.proto\x12\x07mien.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x17mien/v1/detection.proto\x1a\x13mien/v1/media.proto\x1a\x16mien/v1/tracking.proto\"|\n\x0b\x46\x65\x65\x64Request\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x1f\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x0e.mien.v1.ChunkH\x00\x12\x1f\n\x05\x66rame\x18\x03 \x01(\x0b\x32\x0e.mien.v1.FrameH\x00\x12\x10\n\x06\x63\x61mera\x18\x04 \x01(\tH\x00\x42\x08\n\x06source\"\x1f\n\x0cRelayRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"^\n\x06Parcel\x12$\n\tsightings\x18\x01 \x03(\x0b\x32\x11.mien.v1.Sighting\x12\x1f\n\x06tracks\x18\x02 \x03(\x0b\x32\x0f.mien.v1.Tracks\x12\r\n\x05\x65poch\x18\x03 \x01(\x01\"(\n\x07\x46\x61ilure\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t2A\n\x07Replica\x12\x36\n\x04Ping\x12\x16.google.protobuf.Empty\x1a\x16.google.protobuf.Empty2H\n\x0e\x44\x65tectionOwner\x12\x36\n\x04\x46\x65\x65\x64\x12\x14.mien.v1.FeedRequest\x1a\x16.google.protobuf.Empty(\x01\x32G\n\rTrackingOwner\x12\x36\n\x05Relay\x12\x15.mien.v1.RelayRequest\x1a\x16.google.protobuf.Emptyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,8 +43,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PARCEL']._serialized_end=382
   _globals['_FAILURE']._serialized_start=384
   _globals['_FAILURE']._serialized_end=424
-  _globals['_DETECTIONOWNER']._serialized_start=426
-  _globals['_DETECTIONOWNER']._serialized_end=498
-  _globals['_TRACKINGOWNER']._serialized_start=500
-  _globals['_TRACKINGOWNER']._serialized_end=571
+  _globals['_REPLICA']._serialized_start=426
+  _globals['_REPLICA']._serialized_end=491
+  _globals['_DETECTIONOWNER']._serialized_start=493
+  _globals['_DETECTIONOWNER']._serialized_end=565
+  _globals['_TRACKINGOWNER']._serialized_start=567
+  _globals['_TRACKINGOWNER']._serialized_end=638
 # @@protoc_insertion_point(module_scope)

@@ -13,6 +13,22 @@ import grpc as _grpc
 GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
+class ReplicaStub:
+    def __init__(self, channel: _grpc.Channel) -> None: ...
+    Ping: _grpc.UnaryUnaryMultiCallable[_empty_pb2.Empty, _empty_pb2.Empty]
+    """Unlike a health check, it needs the token, and its error says why the replica cannot work."""
+
+class ReplicaServicer(metaclass=_abc_1.ABCMeta):
+    @_abc_1.abstractmethod
+    def Ping(
+        self,
+        request: _empty_pb2.Empty,
+        context: _grpc.ServicerContext,
+    ) -> _empty_pb2.Empty:
+        """Unlike a health check, it needs the token, and its error says why the replica cannot work."""
+
+def add_ReplicaServicer_to_server(servicer: ReplicaServicer, server: _grpc.Server) -> None: ...
+
 class DetectionOwnerStub:
     """A session is one source's run through the stages. The gateway gives it an owner in each stateful
     stage by making one of these calls, which lasts as long as the session does.

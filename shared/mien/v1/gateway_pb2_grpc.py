@@ -179,6 +179,7 @@ class GatewayServicer:
 
     def WatchCamera(self, request, context):
         """A camera's results from now on. They are not stored, and a reader that falls behind skips some.
+        The first answer comes at once, and is empty.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -65,7 +65,9 @@ class GatewayStub:
     RemoveCamera: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.CameraRequest, _empty_pb2.Empty]
     """Its stored events stay until they expire."""
     WatchCamera: _grpc.UnaryStreamMultiCallable[_gateway_pb2.CameraRequest, _results_pb2.Results]
-    """A camera's results from now on. They are not stored, and a reader that falls behind skips some."""
+    """A camera's results from now on. They are not stored, and a reader that falls behind skips some.
+    The first answer comes at once, and is empty.
+    """
     Subscribe: _grpc.UnaryStreamMultiCallable[_gateway_pb2.SubscribeRequest, _gateway_pb2.Events]
     """The cameras' events, in order and once each, until you cancel. The first answer comes at once,
     even if it is empty.
@@ -161,7 +163,9 @@ class GatewayServicer(metaclass=_abc_1.ABCMeta):
         request: _gateway_pb2.CameraRequest,
         context: _grpc.ServicerContext,
     ) -> _abc.Iterator[_results_pb2.Results]:
-        """A camera's results from now on. They are not stored, and a reader that falls behind skips some."""
+        """A camera's results from now on. They are not stored, and a reader that falls behind skips some.
+        The first answer comes at once, and is empty.
+        """
 
     @_abc_1.abstractmethod
     def Subscribe(

@@ -23,7 +23,6 @@ def test_allowed(host):
     [
         "192.0.2.200",
         "192.0.2.7@other.example",
-        "other.example#@192.0.2.7",
         "other.example?.cams.example",
         "a.cams.example.test",
     ],
@@ -35,7 +34,17 @@ def test_forbidden(host):
 
 @pytest.mark.parametrize(
     "host",
-    ["", "3221225991", "0xc0.0.2.0x7", "192.0.02.7", "nvr\r\nA: b", "nvr:port", "a\\.cams.example"],
+    [
+        "",
+        "3221225991",
+        "0xc0.0.2.0x7",
+        "192.0.02.7",
+        "nvr\r\nA: b",
+        "nvr:port",
+        "other.example#@192.0.2.7",
+        "admin:p@ssw0rd/1@192.0.2.7",
+        "a\\.cams.example",
+    ],
 )
 def test_an_address_that_could_be_read_two_ways_is_refused(host):
     with pytest.raises(MediaError):

@@ -54,6 +54,8 @@ def test_numbers_and_addresses_are_cameras():
             "rtsp://cam/user=a_password=x_channel=2.sdp",
             "rtsp://cam/user=a_password=***_channel=2.sdp",
         ),
+        ("http://cam/a?u=admin&p=hun&ter2&channel=2", "http://cam/a?u=***&channel=2"),
+        ("http://cam:81/a?user=me@example.org&p=x", "http://cam:81/a?user=***"),
         ("http://site/clip@2x.mp4", "http://site/clip@2x.mp4"),
     ],
 )

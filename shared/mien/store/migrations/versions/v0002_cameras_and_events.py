@@ -1,5 +1,7 @@
 """The stack's cameras and their events."""
 
+import secrets
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -46,6 +48,8 @@ def upgrade() -> None:
         sa.Column("expired", sa.BigInteger, nullable=False),
     )
     op.bulk_insert(state, [{"last": 0, "expired": 0}])
+    identity = op.create_table("identity", sa.Column("name", sa.Text, nullable=False))
+    op.bulk_insert(identity, [{"name": secrets.token_hex(16)}])
 
     if op.get_bind().dialect.name == "postgresql":
         # The planner's statistics are samples of the rows, which would outlive a `forget`.

@@ -78,7 +78,7 @@ def stack_and_footage(data):
 
 def main() -> None:
     with stack_and_footage(data_folder()) as (stack, footage):
-        for count in map(int, sys.argv[2:] or (1, 4, 5, 6, 8, 12)):
+        for count in map(int, sys.argv[2:] or (4, 5, 6, 8)):
             measure(stack, footage, count, 2 * CLIP_SECONDS)
 
 

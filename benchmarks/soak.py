@@ -7,7 +7,7 @@ from contextlib import closing
 from benchmarks.cameras import measure, stack_and_footage
 from benchmarks.common import data_folder, report
 
-SECONDS, CAMERAS, PAUSE_SECONDS = 1800, 3, 10
+SECONDS, CAMERAS, PAUSE_SECONDS = 1800, 2, 15
 
 
 def churn(client, data, done) -> int:

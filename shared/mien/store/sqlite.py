@@ -1,6 +1,7 @@
 """The default database: one file, for one host."""
 
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -39,9 +40,12 @@ class Sqlite(Database):
     def scrub(self) -> None:
         # `secure_delete` is not enough: pages keep stale copies of rows that were once moved.
         self._outside_transaction("VACUUM")
-        busy, _, _ = self._outside_transaction("PRAGMA wal_checkpoint(TRUNCATE)")
-        if busy:
-            raise StorageError(f"{self.path}: another process is still reading it")
+        # It waits for readers and writers, but gives up at once on meeting another checkpoint.
+        deadline = time.monotonic() + BUSY_SECONDS
+        while self._outside_transaction("PRAGMA wal_checkpoint(TRUNCATE)")[0]:
+            if time.monotonic() > deadline:
+                raise StorageError(f"{self.path}: another process is still reading it")
+            time.sleep(0.02)
 
     def _bring_up_to_date(self) -> None:
         with self.reading() as connection:

@@ -4,6 +4,7 @@ import os
 import random
 import sqlite3
 import stat
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -108,6 +109,23 @@ def test_forgetting_leaves_no_trace_while_another_engine_has_the_gallery_open(mi
         traces = [each.name.encode(), portrait.digest, portrait.png[60:92]]
         traces += [vector.tobytes()[:32], index.encode(vector)]
         assert [trace in files for trace in traces] == [number % 2 == 1] * 5
+
+
+def test_forgetting_waits_for_another_connections_checkpoint(mien, record):
+    def keep_checkpointing():
+        with closing(sqlite3.connect(mien.gallery.database.path)) as other:
+            while not done.is_set():
+                other.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+    names, done = [f"Ada Lovelace {number}" for number in range(10)], threading.Event()
+    mien.gallery.add(map(record, names))
+    threading.Thread(target=keep_checkpointing).start()
+    try:
+        for name in names:
+            mien.forget(name)
+    finally:
+        done.set()
+    assert b"Ada Lovelace" not in files_of(mien)
 
 
 def test_an_interrupted_forget_is_finished_by_the_next_to_open(mien, record, monkeypatch):

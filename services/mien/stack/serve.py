@@ -19,6 +19,7 @@ from mien.core.settings import Settings
 from mien.serving.channels import TLS_SCHEME
 from mien.serving.chores import Chore
 from mien.serving.exporter import Exporter
+from mien.serving.memory import TRIM_SECONDS, return_free_memory
 from mien.serving.methods import methods_of
 from mien.serving.readiness import Readiness
 from mien.serving.server import Server
@@ -46,6 +47,7 @@ def serve(service: str, settings: Settings, listening: ServerSettings) -> None:
         chores = [
             Chore("checking", readiness.recheck, HEARTBEAT_SECONDS),
             Chore("health", lambda: server.set_ready(not readiness.problem), HEARTBEAT_SECONDS),
+            Chore("returning memory", return_free_memory, TRIM_SECONDS),
         ]
         if bus:
             stack.callback(_withdraw, bus, replica)

@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/python -m examples.demo
 
 test: lint test-models
-	MIEN_TEST_DATA=$(DATA) $(BIN)/pytest
+	MIEN_TEST_DATA=$(DATA) $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 test-containers test-interop: test-%: test-models
 	$(BIN)/pytest tests/$*
@@ -27,7 +27,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 benchmarks: .venv/installed
-	for name in video photos accuracy search memory stack cameras soak; do \
+	for name in video photos accuracy search memory expression stack cameras soak; do \
 		$(BIN)/python -m benchmarks.$$name $(DATA) || exit; \
 	done
 

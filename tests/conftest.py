@@ -17,6 +17,15 @@ from mien.pipeline import Mien
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The stack's tests mostly wait, so one process runs them, in order, beside all the rest."""
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group("stack" if item.path.parent.name == "stack" else "rest")
+        )
+
+
 @pytest.fixture(scope="session", autouse=True)
 def environment(tmp_path_factory):
     """No test may touch the user's own gallery or cache."""

@@ -2,8 +2,10 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
@@ -14,16 +16,25 @@ from mien.cli.json_lines import STANDARD_OUTPUT, JsonLines
 from mien.media.sources import Source, Still, find_all
 from mien.pipeline import Appearance, Camera, MienError, Result, Summary
 from mien.pipeline.interface import Interface
+from mien.pipeline.targets import refuse_overwriting
 
 INTERRUPTED = 130
 MOST_LISTED = 8
 
 
+@dataclass(frozen=True)
+class Outputs:
+    jsonl: Path | None
+    copies: Path | None
+    timeline: Path | None
+    expression: bool
+
+
 class AnalysisRun:
-    def __init__(self, mien: Interface, jsonl: Path | None, out: Path | None) -> None:
+    def __init__(self, mien: Interface, outputs: Outputs) -> None:
         self._mien = mien
-        self._jsonl = jsonl
-        self._out = out
+        self._outputs = outputs
+        self._jsonl = outputs.jsonl
         self._summary = Summary()
         self._results = self._failures = 0
         self._sources: list[Source] = []
@@ -31,6 +42,8 @@ class AnalysisRun:
     def run(self, given: Sequence[str]) -> int:
         """Gives the exit status."""
         self._sources = find_all(given, self._fail)
+        if self._outputs.timeline:
+            refuse_overwriting(self._sources, [self._outputs.timeline])
         cameras = [source for source in self._sources if isinstance(source, Camera)]
         started, status = time.monotonic(), 0
         try:
@@ -40,6 +53,10 @@ class AnalysisRun:
         if self._results:
             self._print_summary()
             seconds = time.monotonic() - started
+            if self._outputs.timeline:
+                from mien.pipeline.timeline import save_timeline  # matplotlib is slow to import
+
+                save_timeline(self._summary.appearances, self._outputs.timeline)
             only_photos = all(isinstance(source, Still) for source in self._sources)
             done = terminal.counted(self._results, "photo" if only_photos else "frame")
             terminal.note(f"{done} in {seconds:.1f} s")
@@ -48,7 +65,12 @@ class AnalysisRun:
         return status or int(self._failures > 0)
 
     def _analyze(self) -> None:
-        results = self._mien.analyze(*self._sources, out=self._out, on_error=self._fail)
+        results = self._mien.analyze(
+            *self._sources,
+            out=self._outputs.copies,
+            expression=self._outputs.expression,
+            on_error=self._fail,
+        )
         with ExitStack() as stack:
             lines = self._jsonl and stack.enter_context(closing(JsonLines(self._jsonl)))
             stack.enter_context(closing(results))
@@ -77,13 +99,16 @@ class AnalysisRun:
             name, appearances = person or "(strangers)", list(group)
             if in_photos := [seen for seen in appearances if seen.source in photos]:
                 files = _some([os.path.basename(seen.source) for seen in in_photos])  # noqa: PTH119
-                rows.append((name, terminal.counted(len(in_photos), "photo"), files))
+                rows.append(
+                    (name, terminal.counted(len(in_photos), "photo"), files, _looks(in_photos))
+                )
             for seen in appearances:
                 if seen.source not in photos:
                     where = f"{seen.source}: " * (len(self._sources) > 1)
-                    rows.append((name, *_in_video(seen, where)))
+                    rows.append((name, *_in_video(seen, where), _looks([seen])))
         if rows:
-            terminal.table(["who", "seen in", "when or where"], rows, console)
+            headings = ["who", "seen in", "when or where", *["looked"] * self._outputs.expression]
+            terminal.table(headings, [row[: len(headings)] for row in rows], console)
         else:
             console.print("No face was clear enough to recognise.")
 
@@ -124,6 +149,13 @@ def _strangers_last(seen: Appearance) -> tuple[bool, str]:
 def _in_video(seen: Appearance, where: str) -> tuple[str, str]:
     spans = [f"{_clock(start)}-{_clock(end)}" for start, end in seen.spans]
     return terminal.counted(seen.frames, "frame"), where + _some(spans, 10 * MOST_LISTED)
+
+
+def _looks(appearances: Iterable[Appearance]) -> str:
+    frames = sum((seen.expression_frames for seen in appearances), Counter[str]())
+    return ", ".join(
+        f"{label} {count / frames.total():.0%}" for label, count in frames.most_common(3)
+    )
 
 
 def _some(items: Iterable[str], most: int = MOST_LISTED) -> str:

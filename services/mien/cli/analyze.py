@@ -22,8 +22,18 @@ def analyze(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE|DIR", help="Write copies with boxes and names.")
     ] = None,
+    expression: Annotated[
+        bool, typer.Option("--expression", help="Also tell how each face looks.")
+    ] = False,
+    timeline: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.png", help="Plot each person's expression over time."),
+    ] = None,
 ) -> None:
     """Tell who appears, and when. Cameras run until Ctrl-C."""
-    from mien.cli.analysis_run import AnalysisRun
+    from mien.cli.analysis_run import AnalysisRun, Outputs
 
-    raise typer.Exit(AnalysisRun(interface(context), jsonl, out).run(sources))
+    if timeline and not (expression and timeline.suffix.lower() == ".png"):
+        raise typer.BadParameter("--timeline names a .png file, and needs --expression")
+    outputs = Outputs(jsonl, out, timeline, expression)
+    raise typer.Exit(AnalysisRun(interface(context), outputs).run(sources))

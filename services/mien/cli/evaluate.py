@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mien.cli import terminal
-from mien.cli.options import Json, engine, with_settings
+from mien.cli.options import Json, database, engine, with_settings
 
 if TYPE_CHECKING:
     from mien.evaluation.open_set import People
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mien.pipeline import Mien
 
 app = typer.Typer(
-    help="Measure Mien on a data set. Your gallery is not used.", no_args_is_help=True
+    help="Measure Mien on a data set. Your people are not used.", no_args_is_help=True
 )
 
 Dataset = Annotated[Path, typer.Argument(exists=True, file_okay=False, help="The set's folder.")]
@@ -32,7 +32,7 @@ def lfw(
     """Verification on LFW's ten folds."""
     from mien.evaluation.pairs import evaluate_pairs, read_lfw
 
-    _publish(evaluate_pairs("lfw", read_lfw(dataset), _subjects(context)), out, as_json)
+    publish(evaluate_pairs("lfw", read_lfw(dataset), _subjects(context)), out, as_json)
 
 
 @app.command()
@@ -43,7 +43,7 @@ def cfp(
     """Verification on CFP's ten folds, frontal-frontal and frontal-profile."""
     from mien.evaluation.pairs import evaluate_pairs, read_cfp
 
-    _publish(evaluate_pairs("cfp", read_cfp(dataset), _subjects(context)), out, as_json)
+    publish(evaluate_pairs("cfp", read_cfp(dataset), _subjects(context)), out, as_json)
 
 
 @app.command()
@@ -55,7 +55,7 @@ def fddb(
     from mien.evaluation.fddb import evaluate_fddb
 
     report = evaluate_fddb(dataset, _subjects(context).detector, terminal.with_progress)
-    _publish(report, out, as_json)
+    publish(report, out, as_json)
 
 
 @app.command()
@@ -66,7 +66,7 @@ def tracking(
     """Tracking on OTB sequences: videos, each with a NAME.txt of boxes."""
     from mien.evaluation.tracking import evaluate_tracking
 
-    _publish(evaluate_tracking(dataset, _scratch(context), terminal.with_progress), out, as_json)
+    publish(evaluate_tracking(dataset, _scratch(context), terminal.with_progress), out, as_json)
 
 
 @app.command()
@@ -77,7 +77,7 @@ def calibrate(
     """Fit the threshold's curve on one half of a folder of people."""
     from mien.evaluation import open_set
 
-    _publish(open_set.calibrate(_halves(dataset)[0], _subjects(context)), out, as_json)
+    publish(open_set.calibrate(_halves(dataset)[0], _subjects(context)), out, as_json)
 
 
 @app.command()
@@ -94,7 +94,33 @@ def strangers(
 
     people = _halves(dataset)[1]
     report = evaluate_search(people, enrolled, _scratch(context), terminal.with_progress)
-    _publish(report, out, as_json)
+    publish(report, out, as_json)
+
+
+@app.command()
+@with_settings
+def fer2013(
+    context: typer.Context,
+    dataset: Annotated[Path, typer.Argument(exists=True, help="fer2013.csv, or a set's folder.")],
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: the active one.")
+    ] = None,
+    validation: Annotated[
+        bool, typer.Option("--validation", help="Score PublicTest, and not PrivateTest.")
+    ] = False,
+    out: Out = REPORTS,
+    as_json: Json = False,
+) -> None:
+    """Expression on the test split of FER2013, or of any set that `mien train` reads."""
+    from mien.evaluation.expression import evaluate_expressions
+    from mien.evaluation.expression_labels import Split
+    from mien.evaluation.expression_sets import read_examples
+
+    split = Split.VALIDATION if validation else Split.TEST
+    mien = engine(context, database=database(context))
+    chosen = mien.shelf.model(model or mien.shelf.active_name())
+    examples = [each for each in read_examples(dataset) if each.split == split]
+    publish(evaluate_expressions(examples, chosen, mien, terminal.with_progress), out, as_json)
 
 
 def _halves(dataset: Path) -> "tuple[People, People]":
@@ -118,7 +144,7 @@ def _subjects(context: typer.Context) -> "SubjectEmbedder":
     return SubjectEmbedder(mien.detector(FAINT_SCORE), mien.stages.embedder, terminal.with_progress)
 
 
-def _publish(report: "Report", out: Path, as_json: bool) -> None:
+def publish(report: "Report", out: Path, as_json: bool) -> None:
     if as_json:
         print(report.to_json())
     else:

@@ -10,14 +10,25 @@ from typing import Annotated
 
 import typer
 
-from mien.cli import analyze, enroll, evaluate, models, people, stack, streams, terminal, verify
+from mien.cli import (
+    analyze,
+    enroll,
+    evaluate,
+    models,
+    people,
+    stack,
+    streams,
+    terminal,
+    train,
+    verify,
+)
 from mien.cli.options import with_settings
 from mien.core.errors import MienError
 
 GRACE_SECONDS = 3
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (enroll.enroll, analyze.analyze, verify.verify, stack.up, stack.serve):
+for command in (enroll.enroll, analyze.analyze, verify.verify, train.train, stack.up, stack.serve):
     app.command()(with_settings(command))
 app.add_typer(people.app, name="people")
 app.add_typer(streams.app, name="streams")

@@ -87,7 +87,7 @@ def client(context: typer.Context) -> "Client":
             raise SettingsError(f"a stack keeps its own {option}; give it to `mien up` instead")
     if "data" in context.obj and "server" not in context.obj and _server(context):
         raise SettingsError("--data names one gallery and MIEN_SERVER another; leave one out")
-    with needing_stack():
+    with needing("stack"):
         from mien.gateway.client import Client
 
     spare_the_cores()
@@ -113,13 +113,13 @@ def spare_the_cores() -> None:
 
 
 @contextmanager
-def needing_stack() -> Iterator[None]:
+def needing(extra: str) -> Iterator[None]:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its errors reach the user in Mien's words
     try:
         yield
     except ModuleNotFoundError as error:
         raise SettingsError(
-            f"this needs the stack extra ({error.name} is missing): pip install '.[stack]' in "
+            f"this needs the {extra} extra ({error.name} is missing): pip install '.[{extra}]' in "
             "Mien's folder"
         ) from None
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from mien.cli import options, terminal
-from mien.cli.options import local_settings, needing_stack, spare_the_cores
+from mien.cli.options import local_settings, needing, spare_the_cores
 from mien.core.environment import secret
 from mien.core.errors import SettingsError
 from mien.core.settings import Settings
@@ -43,7 +43,7 @@ def up(
     ] = None,
 ) -> None:
     """Run the whole stack as local processes, with its own Redis, until Ctrl-C."""
-    with needing_stack():
+    with needing("stack"):
         from mien.stack.local import local_stack
 
     settings, front = _settings(context, database), _listening(host, port, metrics_port, redis)
@@ -67,7 +67,7 @@ def serve(
     database: Database = None,
 ) -> None:
     """Run one replica of one service, until Ctrl-C."""
-    with needing_stack():
+    with needing("stack"):
         from mien.stack.serve import serve
 
     handler = logging.StreamHandler()

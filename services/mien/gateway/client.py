@@ -160,7 +160,9 @@ class Client(Interface):
         self._closed = True
         self._channel.close()
 
-    def _analyst(self) -> RemoteAnalyst:
+    def _analyst(self, expression: bool) -> RemoteAnalyst:
+        if expression:
+            raise SettingsError("a stack reads no expressions; analyse without a server for those")
         return RemoteAnalyst(self._channel, self.server, self._timeout)
 
     def _export(self, file: IO[bytes]) -> int:

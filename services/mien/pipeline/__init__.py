@@ -17,6 +17,7 @@ from mien.core.errors import (
     UnknownPersonError,
     UnusablePhotoError,
 )
+from mien.core.expressions import Expression
 from mien.core.results import Face, Pose, Result, Status, Verdict
 from mien.media.camera import Camera
 from mien.media.photos import from_bgr
@@ -30,6 +31,7 @@ __all__ = [
     "Appearance",
     "Camera",
     "Enrolment",
+    "Expression",
     "Face",
     "GalleryError",
     "MediaError",

@@ -10,7 +10,8 @@ from mien.core.errors import MediaError
 from mien.core.faces import USABLE_QUALITY, Faces, TrackedFrame
 from mien.core.picture import Frame, Picture
 from mien.core.results import Result, describe
-from mien.core.stages import Detector, Embedder, Matcher, Tracker, VideoDetector
+from mien.core.stages import Detector, Embedder, ExpressionReader, Matcher, Tracker, VideoDetector
+from mien.expression.following import ExpressionFollower, expressions_in
 from mien.media.sources import Still, Video
 from mien.pipeline.assembler import Assembler
 
@@ -21,9 +22,11 @@ class Naming:
 
     embedder: Embedder
     matcher: Matcher
+    reader: ExpressionReader | None = None
+    """Without one, no expression is read."""
 
     def name_faces(self, faces: Faces, label: str) -> Result:
-        described = describe(faces)
+        described = describe(faces, expressions_in(faces, self.reader) if self.reader else ())
         usable = np.flatnonzero(faces.qualities >= USABLE_QUALITY)
         for row, embedding in zip(usable, self.embedder.embed(faces.crops[usable]), strict=True):
             match = self.matcher.identify(embedding)
@@ -37,17 +40,19 @@ class Naming:
         self, frames: Iterable[TrackedFrame], label: str, *, live: bool
     ) -> Generator[Result, None, None]:
         assembler = Assembler(label, self.embedder, self.matcher, live=live)
+        follower = ExpressionFollower(self.reader) if self.reader else None
         try:
             for tracked in frames:
                 embeddings = self.embedder.embed(tracked.faces.crops[tracked.sampled])
-                yield from assembler.update(tracked, embeddings)
+                expressions = follower.update(tracked) if follower else ()
+                yield from assembler.update(tracked, embeddings, expressions)
         except MediaError:
             yield from assembler.flush()  # what was read of a damaged file still counts
             raise
         yield from assembler.flush()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Stages(Naming):
     """All of the stages, in one process."""
 

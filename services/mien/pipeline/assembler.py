@@ -3,11 +3,12 @@
 import itertools
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from mien.core.arrays import Floats, Pixels
+from mien.core.expressions import Expression
 from mien.core.faces import USABLE_QUALITY, TrackedFrame
 from mien.core.results import UNDECIDED, Face, Match, Result, describe
 from mien.core.stages import Embedder, Matcher
@@ -85,7 +86,12 @@ class Assembler:
         self._revision: int | None = None
         self._last_poll = -math.inf
 
-    def update(self, tracked: TrackedFrame, embeddings: Floats) -> Iterator[Result]:
+    def update(
+        self,
+        tracked: TrackedFrame,
+        embeddings: Floats,
+        expressions: Sequence[Expression | None] = (),
+    ) -> Iterator[Result]:
         """Take the next frame, with an embedding for each sampled row. Gives what is ready."""
         for track in tracked.ended:
             del self._stretches[track]
@@ -103,7 +109,8 @@ class Assembler:
                 self._take_crop(track, crop, sampled.get(row))
 
         stretches = [self._stretches[track] for track in tracked.tracks]
-        self._held.append(_Held(tracked.frame, now, describe(tracked.faces), stretches))
+        faces = describe(tracked.faces, expressions)
+        self._held.append(_Held(tracked.frame, now, faces, stretches))
         while self._held and self._is_ready(self._held[0], now):
             yield self._release()
 

@@ -1,6 +1,7 @@
 """Mien, embedded."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import IO, Any
 
@@ -11,6 +12,8 @@ from mien.detection.detector import SURE_SCORE, PhotoDetector
 from mien.detection.follower import Follower
 from mien.detection.yunet import YuNet
 from mien.embedding.embedder import FaceEmbedder
+from mien.expression.classifier import ActiveClassifier
+from mien.expression.shelf import ModelShelf
 from mien.media.photos import Photo
 from mien.models.registry import SFACE, YUNET
 from mien.models.runtime import OnnxRuntime, Runtime
@@ -34,7 +37,7 @@ class Mien(Interface):
 
     def __init__(self, *, runtime: Runtime | None = None, **settings: Any) -> None:
         self.settings = Settings(**settings)
-        self._runtime = runtime or OnnxRuntime(self.settings)
+        self.runtime = runtime or OnnxRuntime(self.settings)
 
     def enroll(self, name: str, *photos: Photo, face: int | None = None) -> Enrolment:
         return self.verifier.enroll(name, photos, face)
@@ -67,8 +70,8 @@ class Mien(Interface):
         if "gallery" in vars(self):
             self.gallery.database.close()
 
-    def _analyst(self) -> Stages:
-        return self.stages
+    def _analyst(self, expression: bool) -> Stages:
+        return replace(self.stages, reader=self.classifier) if expression else self.stages
 
     def _export(self, file: IO[bytes]) -> int:
         return write_archive(self.gallery.records(), file)
@@ -103,9 +106,17 @@ class Mien(Interface):
         return Verifier(self.stages.detector, self._embedder, self.gallery, self.matcher)
 
     @cached_property
+    def shelf(self) -> ModelShelf:
+        return ModelShelf(self.gallery.database)
+
+    @cached_property
+    def classifier(self) -> ActiveClassifier:
+        return ActiveClassifier(self.shelf, self.runtime)
+
+    @cached_property
     def _yunet(self) -> YuNet:
-        return YuNet(self._runtime.load(YUNET))
+        return YuNet(self.runtime.load(YUNET))
 
     @cached_property
     def _embedder(self) -> FaceEmbedder:
-        return FaceEmbedder(SFACE, self._runtime)
+        return FaceEmbedder(SFACE, self.runtime)

@@ -47,7 +47,11 @@ class Interface(ABC):
         return [each for each in outcomes if isinstance(each, Enrolment)]
 
     def analyze(
-        self, *sources: SourceLike, out: PathLike | None = None, on_error: ErrorHandler = _raise
+        self,
+        *sources: SourceLike,
+        out: PathLike | None = None,
+        expression: bool = False,
+        on_error: ErrorHandler = _raise,
     ) -> Generator[Result, None, None]:
         """A result for each photo and frame of files, folders, cameras and RGB arrays.
 
@@ -58,22 +62,22 @@ class Interface(ABC):
         if not found:
             return
         targets = {} if out is None else plan_targets(found, Path(out))
-        with closing(Batch(self._analyst(), found, targets).run()) as outcomes:
+        with closing(Batch(self._analyst(expression), found, targets).run()) as outcomes:
             for outcome in outcomes:
                 if isinstance(outcome, MediaError):
                     on_error(outcome)
                 else:
                     yield outcome
 
-    def analyze_photo(self, photo: Photo) -> Result:
-        return self._analyst().analyze_still(Still(photo), partial(read_photo, photo))
+    def analyze_photo(self, photo: Photo, *, expression: bool = False) -> Result:
+        return self._analyst(expression).analyze_still(Still(photo), partial(read_photo, photo))
 
     def analyze_frames(
-        self, frames: Iterable[Photo], fps: float, *, live: bool = False
+        self, frames: Iterable[Photo], fps: float, *, live: bool = False, expression: bool = False
     ) -> Generator[Result, None, None]:
         """Treat RGB arrays as one video. When `live`, each is answered before the next is read."""
         footage = Footage(frames, fps)
-        return self._analyst().analyze_video(footage, footage.frames(), live=live)
+        return self._analyst(expression).analyze_video(footage, footage.frames(), live=live)
 
     @abstractmethod
     def verify(self, first: Photo, second: Photo) -> Verdict:
@@ -119,7 +123,7 @@ class Interface(ABC):
         self.close()
 
     @abstractmethod
-    def _analyst(self) -> Analyst: ...
+    def _analyst(self, expression: bool) -> Analyst: ...
 
     @abstractmethod
     def _export(self, file: IO[bytes]) -> int: ...

@@ -1,6 +1,6 @@
 """Who appeared, from when to when."""
 
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
 
 from mien.core.results import Result, Status
@@ -20,6 +20,22 @@ class Appearance:
     best_similarity: float | None = None
     spans: deque[tuple[float, float]] = field(default_factory=lambda: deque(maxlen=MAX_SPANS))
     """The first and last time of each stretch in view; the latest, if there are very many."""
+    expressions: deque[tuple[float, float, str]] = field(
+        default_factory=lambda: deque(maxlen=MAX_SPANS)
+    )
+    """The same for each stretch of one expression, with its label. Strangers have none."""
+    expression_frames: Counter[str] = field(default_factory=Counter)
+
+    def note_expression(self, time: float, label: str) -> None:
+        self.expression_frames[label] += 1
+        start = time
+        if self.expressions and 0 <= time - self.expressions[-1][1] <= BRIDGED_SECONDS:
+            began, _, before = self.expressions.pop()
+            if before == label:
+                start = began
+            else:
+                self.expressions.append((began, time, before))
+        self.expressions.append((start, time, label))
 
 
 class Summary:
@@ -41,6 +57,8 @@ class Summary:
             seen.frames += 1
             if person is not None:
                 seen.best_similarity = max(seen.best_similarity or 0, face.similarity or 0)
+                if face.expression:
+                    seen.note_expression(result.time, face.expression.label)
             start = result.time
             if seen.spans and 0 <= result.time - seen.spans[-1][1] <= BRIDGED_SECONDS:
                 start = seen.spans.pop()[0]

@@ -23,11 +23,11 @@ def plan_targets(sources: Sequence[Source], out: Path) -> dict[Source, Path]:
         raise SettingsError(f"{out}: not a folder, and not named like a photo or a video")
     else:
         targets = _in_folder(sources, out)
-    _refuse_overwriting(sources, targets.values())
+    refuse_overwriting(sources, targets.values())
     return targets
 
 
-def _refuse_overwriting(sources: Iterable[Source], outputs: Iterable[Path]) -> None:
+def refuse_overwriting(sources: Iterable[Source], outputs: Iterable[Path]) -> None:
     existing = {identity: path for path in outputs if (identity := _identity(path))}
     for source in sources if existing else ():
         if (path := path_of(source)) and (identity := _identity(path)) in existing:

@@ -1,10 +1,12 @@
 """What Mien answers."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from mien.core.expressions import Expression
 from mien.core.faces import Faces
 
 
@@ -58,6 +60,8 @@ class Face:
     status: Status = Status.UNDECIDED
     person: str | None = None
     similarity: float | None = None
+    expression: Expression | None = None
+    """None unless it was asked for, and the face is clear enough to judge."""
 
     def named(self, match: Match, track: int | None = None) -> "Face":
         similarity = None if match.similarity is None else round(match.similarity, 3)
@@ -67,10 +71,11 @@ class Face:
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in self.__slots__}
-        return fields | {"pose": self.pose._asdict()}
+        expression = self.expression and self.expression.to_dict()
+        return fields | {"pose": self.pose._asdict(), "expression": expression}
 
 
-def describe(faces: Faces) -> list[Face]:
+def describe(faces: Faces, expressions: Sequence[Expression | None] = ()) -> list[Face]:
     """A batch as plain values, as yet unnamed, with no more digits than mean something."""
     if not len(faces):
         return []
@@ -80,9 +85,11 @@ def describe(faces: Faces) -> list[Face]:
         strict=True,
     )
     rounded = (column.astype(float).round(digits).tolist() for column, digits in columns)
+    rows = zip(*rounded, strict=True)
+    seen = expressions or [None] * len(faces)
     return [
-        Face(tuple(box), score, tuple(map(tuple, landmarks)), quality, Pose(*pose))
-        for box, score, landmarks, quality, pose in zip(*rounded, strict=True)
+        Face(tuple(box), score, tuple(map(tuple, landmarks)), quality, Pose(*pose), expression=look)
+        for (box, score, landmarks, quality, pose), look in zip(rows, seen, strict=True)
     ]
 
 

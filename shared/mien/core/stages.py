@@ -31,6 +31,11 @@ class Embedder(Protocol):
         """A unit vector for each crop. `mirrored` also looks at its mirror image."""
 
 
+class ExpressionReader(Protocol):
+    def read(self, crops: Pixels) -> Floats:
+        """For each crop, the probability of each of `mien.core.expressions.LABELS`."""
+
+
 class Matcher(Protocol):
     def identify(
         self, embedding: Floats, *, share: float = 1, presumed: str | None = None

@@ -28,9 +28,11 @@ def annotate(picture: Picture, result: Result) -> Pixels:
         x1, y1, x2, y2 = (round(value) for value in face.box)
         colour = _colour(face)
         cv2.rectangle(canvas, (x1, y1), (x2, y2), colour, line)
-        if face.status is not Status.UNDECIDED:
+        who = None if face.status is Status.UNDECIDED else face.person or "stranger"
+        look = face.expression.label if face.expression else None
+        if text := ", ".join(filter(None, [who, look])):
             size = text_size if face.person else round(text_size * 0.7)
-            label = _label(face.person or "stranger", size, colour)
+            label = _label(text, size, colour)
             _paste(canvas, label, x1 - line // 2, y1 - len(label) if y1 >= len(label) else y2)
     return canvas
 

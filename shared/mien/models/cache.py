@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 from mien.core.errors import ModelError
 from mien.core.files import replacing
 from mien.core.settings import Settings
-from mien.models.registry import REGISTRY, ModelSpec
+from mien.models.registry import REGISTRY, ModelSpec, TrunkSpec
 
 log = logging.getLogger(__name__)
 
 PREPARATION_VERSION = 1  # raise it when `prepare` changes what it writes
 
 
-def cached_path(spec: ModelSpec, settings: Settings) -> Path:
+def cached_path(spec: ModelSpec | TrunkSpec, settings: Settings) -> Path:
     return settings.cache / f"{spec.id}.v{PREPARATION_VERSION}.onnx"
 
 
@@ -41,15 +41,28 @@ def prepared_model(spec: ModelSpec, settings: Settings) -> Path:
 
         with TemporaryDirectory() as scratch:
             model = prepare(spec, local or download(spec, Path(scratch), settings))
-        try:
-            with replacing(target) as draft:
-                draft.write_bytes(model.SerializeToString())
-        except OSError as error:
-            raise ModelError(
-                f"cannot write to the cache {settings.cache} ({error.strerror}); "
-                "set MIEN_CACHE to a folder that you can write to"
-            ) from error
+        _keep(model.SerializeToString(), target)
     return target
+
+
+def prepared_trunk(spec: TrunkSpec, settings: Settings) -> Path:
+    if not (target := cached_path(spec, settings)).is_file():
+        from mien.models.prepare import prepare_trunk
+
+        model = prepare_trunk(prepared_model(spec.embedder, settings), spec.last_layer)
+        _keep(model.SerializeToString(), target)
+    return target
+
+
+def _keep(model: bytes, target: Path) -> None:
+    try:
+        with replacing(target) as draft:
+            draft.write_bytes(model)
+    except OSError as error:
+        raise ModelError(
+            f"cannot write to the cache {target.parent} ({error.strerror}); "
+            "set MIEN_CACHE to a folder that you can write to"
+        ) from error
 
 
 def check_digest(spec: ModelSpec, path: Path) -> None:

@@ -39,6 +39,18 @@ def _fuse_heads(graph: Graph, stride: int) -> str:
     return graph.stack(spatial, mixed, f"heads_{stride}", group=16, pads=[1, 1, 1, 1])
 
 
+def prepare_trunk(prepared_embedder: Path, last_layer: str) -> onnx.ModelProto:
+    """Take grey 48x48 faces, and show them to the embedder at the size that it knows."""
+    graph = Graph(prepared_embedder)
+    layers, graph.nodes = graph.nodes, []
+    zoom = graph.constant("zoom", np.array([1, 1, 2, 2], np.float32))
+    enlarged = graph.add("Resize", ["faces", "", zoom], "enlarged", mode="linear")
+    graph.add("Concat", [enlarged] * 3, graph.input, axis=1)
+    graph.nodes += layers
+    graph.input, graph.outputs = "faces", [last_layer]
+    return graph.to_model(["batch", 1, 48, 48], ["batch", "channel", "row", "column"])
+
+
 def _prepare_embedder(graph: Graph) -> onnx.ModelProto:
     graph.rewrite_prelu()
     return graph.to_model(["batch", 3, 112, 112], ["batch", "feature"])

@@ -37,6 +37,18 @@ class EmbedderSpec(ModelSpec):
     """
 
 
+@dataclass(frozen=True)
+class TrunkSpec:
+    """An embedder's first layers. They take an expression model's faces, and give feature maps."""
+
+    embedder: EmbedderSpec
+    last_layer: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.embedder.id}-{self.last_layer}"
+
+
 YUNET = ModelSpec(
     name="yunet",
     repository="opencv/face_detection_yunet",
@@ -54,4 +66,5 @@ SFACE = EmbedderSpec(
     calibration=Calibration(centre=-0.0035, spread=0.1077),
     mean_face=Path(__file__).with_name("sface_mean_face.txt"),
 )
+SFACE_TRUNK = TrunkSpec(SFACE, "conv_9_relu")
 REGISTRY = (YUNET, SFACE)

@@ -1,7 +1,7 @@
 """The one interface between the stages and whatever runs their networks."""
 
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 import onnxruntime
@@ -9,17 +9,20 @@ import onnxruntime
 from mien.core.arrays import Floats, Pixels
 from mien.core.errors import ModelError
 from mien.core.settings import Settings
-from mien.models.cache import prepared_model
-from mien.models.registry import ModelSpec
+from mien.models.cache import prepared_model, prepared_trunk
+from mien.models.registry import ModelSpec, TrunkSpec
+from mien.models.trained import TrainedModel
+
+Loadable: TypeAlias = ModelSpec | TrunkSpec | TrainedModel
 
 
 class Network(Protocol):
-    def __call__(self, images: Pixels, /) -> Floats:
-        """Run on RGB images (batch, height, width, 3). Threads may call at once."""
+    def __call__(self, images: Pixels | Floats, /) -> Floats:
+        """Run on images or features (batch, height, width, channel). Threads may call at once."""
 
 
 class Runtime(Protocol):
-    def load(self, spec: ModelSpec) -> Network: ...
+    def load(self, spec: Loadable) -> Network: ...
 
 
 class OnnxRuntime:
@@ -35,12 +38,18 @@ class OnnxRuntime:
                 "the device cuda needs an NVIDIA GPU, and onnxruntime-gpu in place of onnxruntime"
             )
 
-    def load(self, spec: ModelSpec) -> Network:
-        return _OnnxNetwork(prepared_model(spec, self._settings), self._provider)
+    def load(self, spec: Loadable) -> Network:
+        if isinstance(spec, TrainedModel):
+            return _OnnxNetwork(spec.onnx, spec.name, self._provider)
+        if isinstance(spec, TrunkSpec):
+            path = prepared_trunk(spec, self._settings)
+        else:
+            path = prepared_model(spec, self._settings)
+        return _OnnxNetwork(path, str(path), self._provider)
 
 
 class _OnnxNetwork:
-    def __init__(self, path: Path, provider: str) -> None:
+    def __init__(self, model: Path | bytes, label: str, provider: str) -> None:
         options = onnxruntime.SessionOptions()
         # These networks are too small to split well, so each call gets one core and the
         # pipeline makes several calls at once.
@@ -49,17 +58,17 @@ class _OnnxNetwork:
         options.log_severity_level = 3
         try:
             self._session = onnxruntime.InferenceSession(
-                path, options, providers=[provider], enable_fallback=False
+                model, options, providers=[provider], enable_fallback=False
             )
         except Exception as error:  # onnxruntime's errors share no base class
             raise ModelError(
-                f"cannot load {path}; if it is damaged, delete it and try again ({error})"
+                f"cannot load {label}; if it is damaged, delete it and try again ({error})"
             ) from error
         if provider not in self._session.get_providers():
             raise ModelError("CUDA did not start; check the GPU's driver and libraries")
         self._input = self._session.get_inputs()[0].name
 
-    def __call__(self, images: Pixels, /) -> Floats:
+    def __call__(self, images: Pixels | Floats, /) -> Floats:
         planes = images.transpose(0, 3, 1, 2).astype(np.float32, order="C")
         output: Floats = self._session.run(None, {self._input: planes})[0]
         return output

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-VERSION = "0002"
+VERSION = "0003"
 
 metadata = sa.MetaData()
 
@@ -97,3 +97,20 @@ event_state = sa.Table(
 
 # One row: a random name, by which services tell that they share this database.
 identity = sa.Table("identity", metadata, sa.Column("name", sa.Text, nullable=False))
+
+models = sa.Table(
+    "models",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),  # the model's version
+    sa.Column("card", sa.JSON, nullable=False),
+    sa.Column("onnx", sa.LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# The last row names the active model, and a rollback deletes it. Null is the shipped model.
+activations = sa.Table(
+    "activations",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("model_id", sa.ForeignKey("models.id")),
+)

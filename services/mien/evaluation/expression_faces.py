@@ -1,0 +1,84 @@
+"""A set's faces, framed as the pipeline frames them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Self, cast
+
+import cv2
+import numpy as np
+
+from mien.core.arrays import Flags, Floats, Integers, Pixels
+from mien.core.concurrency import map_ordered
+from mien.core.faces import Detections
+from mien.core.picture import Picture, RgbPicture
+from mien.core.stages import Detector
+from mien.detection.alignment import align
+from mien.detection.detector import PhotoDetector
+from mien.detection.search import FAINT_SCORE
+from mien.detection.yunet import YuNet
+from mien.evaluation.expression_labels import Split
+from mien.evaluation.expression_sets import Example
+from mien.evaluation.report import Progress, no_progress
+from mien.evaluation.subjects import most_central
+from mien.expression.framing import grey
+from mien.media.photos import read_photo
+from mien.models.registry import YUNET
+from mien.models.runtime import Runtime
+
+# The detector misses many faces that are small, grey and cropped tight, so those are enlarged.
+LEAST_SIDE, MARGIN = 160, 32
+LEAST_FACE = 16  # which has such a picture swept at its full size
+# The median landmarks of FER2013's training faces, as shares of the picture.
+USUAL_LANDMARKS = np.array([[0.32, 0.4], [0.68, 0.4], [0.5, 0.6], [0.355, 0.75], [0.645, 0.75]])
+
+
+@dataclass(frozen=True)
+class LabelledFaces:
+    crops: Pixels
+    """(n, 112, 112), grey."""
+    labels: Integers
+    votes: Floats
+    """(n, 7); zeros where there are none."""
+    splits: Integers
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: Flags | Integers | slice) -> Self:
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
+    def of(self, split: Split) -> Self:
+        return self[self.splits == split]
+
+
+def frame_faces(
+    examples: Sequence[Example], runtime: Runtime, progress: Progress = no_progress
+) -> LabelledFaces:
+    detector = PhotoDetector(YuNet(runtime.load(YUNET)), LEAST_FACE, FAINT_SCORE)
+    crops = progress(map_ordered(partial(_crop, detector), examples), len(examples))
+    return LabelledFaces(
+        np.array(list(crops)),
+        np.array([each.label for each in examples]),
+        np.array([each.votes for each in examples], np.float32),
+        np.array([each.split for each in examples]),
+    )
+
+
+def resized(picture: Picture, side: int) -> Pixels:
+    """With its shorter side at least this long, and at most four times that."""
+    shorter = min(picture.width, picture.height)
+    zoom = min(max(shorter, side), 4 * side) / shorter
+    method = cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA
+    pixels = cv2.resize(picture.to_rgb(), None, fx=zoom, fy=zoom, interpolation=method)
+    return cast(Pixels, pixels)
+
+
+def _crop(detector: Detector, example: Example) -> Pixels:
+    """Where no face is found, the photo is taken to be a tight crop of one."""
+    pixels = resized(read_photo(example.photo), LEAST_SIDE)
+    framed = RgbPicture(np.pad(pixels, [(MARGIN, MARGIN)] * 2 + [(0, 0)], "edge"))
+    if not len(faces := detector.detect(framed)):
+        landmarks = USUAL_LANDMARKS * pixels.shape[1::-1] + MARGIN
+        faces = align(framed, Detections(framed.box[None], np.ones(1), landmarks[None]))
+    return grey(faces.crops[most_central(faces.boxes, framed.box)])

@@ -1,0 +1,164 @@
+"""Labelled expressions on disk, in the layouts in which they are published."""
+
+import csv
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from mien.core.arrays import Pixels
+from mien.core.errors import DatasetError
+from mien.core.expressions import LABELS
+from mien.evaluation.expression_labels import CONTEMPT, Split, label_named, split_named
+from mien.evaluation.tables import reading
+from mien.media.photos import PHOTO_SUFFIXES
+from mien.media.sources import files_below, visible_entries
+
+FER_SIDE = 48
+RAF_LABELS = "surprise", "fear", "disgust", "happy", "sad", "angry", "neutral"  # from 1
+CK_LABELS = "neutral", "angry", "contempt", "disgust", "fear", "happy", "sad", "surprise"
+CK_PEAK_FRAMES = 3
+_JAFFE_NAME = re.compile(r"([a-z]{2})\.([a-z]{2})\d\.\d+", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    photo: Path | Pixels
+    label: int
+    split: Split | None = None
+    subject: str = ""
+    """Examples that share one stay in one split."""
+    votes: tuple[float, ...] = (0,) * len(LABELS)
+    """FER+'s, where they are at hand."""
+
+
+def read_examples(path: Path) -> list[Example]:
+    """Every example has a split. One that the set lacks is a tenth of its training subjects."""
+    examples = [each for each in _in_any_layout(path) if each.label != CONTEMPT]
+    held_out = _held_out(examples)
+    examples = [
+        replace(each, split=each.split or held_out.get(each.subject, Split.TRAINING))
+        for each in examples
+    ]
+    counts = Counter(each.split for each in examples)
+    if len({each.label for each in examples}) < 2 or any(counts[split] < 2 for split in Split):
+        raise DatasetError(
+            f"{path}: {len(examples):,} labelled faces are too few; it takes two expressions or "
+            "more, and some faces for each of training, validation and test"
+        )
+    return examples
+
+
+def _held_out(examples: list[Example]) -> dict[str, Split]:
+    """The subjects that make up each split that the set lacks."""
+    present = {Split.TRAINING, *(each.split for each in examples)}
+    subjects = sorted({each.subject for each in examples if not each.split})
+    random.Random(0).shuffle(subjects)
+    missing = (split for split in Split if split not in present)
+    return {who: split for at, split in enumerate(missing) for who in subjects[at::10]}
+
+
+def _in_any_layout(path: Path) -> Iterator[Example]:
+    if path.is_file():
+        return _fer2013(path)
+    if table := _entry(path, "fer2013.csv"):
+        return _fer2013(table)
+    if labels := _entry(path, "EmoLabel"):
+        return _raf_db(path, labels)
+    if (labels := _entry(path, "Emotion")) and (images := _entry(path, "cohn-kanade-images")):
+        return _ck_plus(labels, images)
+    if jaffe := list(_jaffe(path)):
+        return iter(jaffe)
+    return _class_folders(path, None)
+
+
+def _entry(folder: Path, name: str) -> Path | None:
+    return next((e for e in visible_entries(folder) if e.name.lower() == name.lower()), None)
+
+
+def _class_folders(root: Path, split: Split | None) -> Iterator[Example]:
+    for folder in filter(Path.is_dir, visible_entries(root)):
+        if (label := label_named(folder.name)) is not None:
+            for photo in files_below(folder, PHOTO_SUFFIXES):
+                yield Example(photo, label, split, photo.relative_to(root).as_posix())
+        elif split is None and (inner := split_named(folder.name)) is not None:
+            yield from _class_folders(folder, inner)
+        else:  # a number too, since sets count the classes in different orders
+            raise DatasetError(f"{folder}: a class's folder is named one of {', '.join(LABELS)}")
+
+
+def _fer2013(path: Path) -> Iterator[Example]:
+    examples: list[Example] = []
+    with _table(path, "emotion (0 to 6, or its name), 2,304 pixels from 0 to 255, Usage") as rows:
+        for row in rows:
+            text, usage = row["emotion"].strip(), row.get("usage")
+            label = label_named(LABELS[int(text)] if text.isdecimal() else text)
+            split = None if usage is None else split_named(usage)
+            pixels = np.array(row["pixels"].split(), np.uint8).reshape(FER_SIDE, FER_SIDE)
+            if label is None or (usage is not None and split is None):
+                raise ValueError("not a label, or not a split")
+            examples.append(Example(pixels, label, split, str(len(examples))))
+    votes = _entry(path.parent, "fer2013new.csv")
+    return _with_votes(examples, votes) if votes else iter(examples)
+
+
+def _with_votes(examples: list[Example], path: Path) -> Iterator[Example]:
+    with _table(path, "FER+'s votes, in the rows of fer2013.csv") as rows:
+        for example, row in zip(examples, rows, strict=True):
+            if split_named(row["usage"]) != example.split:
+                raise ValueError("the rows are in another order")
+            counts = {label_named(name.removeprefix("votes_")): text for name, text in row.items()}
+            yield replace(example, votes=tuple(float(counts[at]) for at in range(len(LABELS))))
+
+
+@contextmanager
+def _table(path: Path, expected: str) -> Iterator[Iterator[dict[str, str]]]:
+    """Rows by their headings in lower case. A slip in the block names its line."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        lines = csv.reader(())
+        try:
+            first = file.readline()
+            lines = csv.reader(chain([first], file), delimiter=max(",;\t", key=first.count))
+            headings = [heading.strip().lower() for heading in next(lines)]
+            yield (dict(zip(headings, fields, strict=True)) for fields in lines if any(fields))
+        except UnicodeDecodeError:
+            raise DatasetError(f"{path}: not UTF-8 text") from None
+        except (ValueError, LookupError, OverflowError, StopIteration, csv.Error):
+            raise DatasetError(f"{path}, line {lines.line_num}: expected {expected}") from None
+
+
+def _raf_db(root: Path, labels: Path) -> Iterator[Example]:
+    """The original photo where it is there, since Mien aligns in its own way."""
+    photos = {each.stem: each for each in files_below(root, PHOTO_SUFFIXES)}
+    with reading(labels / "list_patition_label.txt", "a photo that is here, and 1 to 7") as rows:
+        for name, number in rows:
+            stem = Path(name).stem
+            label = LABELS.index(dict(enumerate(RAF_LABELS, 1))[int(number)])
+            photo = photos.get(stem) or photos[f"{stem}_aligned"]
+            yield Example(photo, label, split_named(stem), stem)
+
+
+def _ck_plus(labels: Path, images: Path) -> Iterator[Example]:
+    """A sequence starts neutral, and ends at the peak of its expression."""
+    for path in files_below(labels, {".txt"}):
+        sequence = path.parent.relative_to(labels)
+        frames = list(files_below(images / sequence, PHOTO_SUFFIXES))
+        with reading(path, "an expression from 0 to 7") as rows:
+            peak = label_named(CK_LABELS[round(float(next(rows)[0]))]) or 0
+        for frame in frames[:1]:
+            yield Example(frame, LABELS.index("neutral"), subject=sequence.parts[0])
+        for frame in frames[1:][-CK_PEAK_FRAMES:]:
+            yield Example(frame, peak, subject=sequence.parts[0])
+
+
+def _jaffe(folder: Path) -> Iterator[Example]:
+    for photo in visible_entries(folder):
+        named = _JAFFE_NAME.fullmatch(photo.stem)
+        if named and (label := label_named(named[2])) is not None:
+            yield Example(photo, label, subject=named[1].upper())

@@ -1,0 +1,1 @@
+"""How a face looks: one of seven expressions, from its aligned crop."""

@@ -1,0 +1,60 @@
+"""From crops to a probability for each expression."""
+
+import math
+import threading
+import time
+
+import numpy as np
+
+from mien.core.arrays import Floats, Pixels
+from mien.core.concurrency import map_ordered
+from mien.core.expressions import LABELS
+from mien.expression.framing import grey, inner_faces
+from mien.expression.shelf import ModelShelf
+from mien.models.registry import SFACE_TRUNK
+from mien.models.runtime import Runtime
+from mien.models.trained import TrainedModel
+
+FOLLOW_SECONDS = 1.0
+
+
+class Classifier:
+    def __init__(self, model: TrainedModel, runtime: Runtime) -> None:
+        self.name = model.name
+        self._network = runtime.load(model)
+        self._trunk = runtime.load(SFACE_TRUNK) if model.card.on_trunk else None
+
+    def read(self, crops: Pixels) -> Floats:
+        return self.read_grey([grey(crop) for crop in crops])
+
+    def read_grey(self, crops: Pixels | list[Pixels]) -> Floats:
+        rows = list(map_ordered(self._logits, inner_faces(crops)[:, None]))
+        logits = np.array(rows).reshape(-1, len(LABELS))
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        probabilities: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return probabilities
+
+    def _logits(self, face: Pixels) -> Floats:
+        return self._network(self._trunk(face).transpose(0, 2, 3, 1) if self._trunk else face)
+
+
+class ActiveClassifier:
+    """Follows the shelf, so that a camera that is running takes up a newly activated model."""
+
+    def __init__(self, shelf: ModelShelf, runtime: Runtime) -> None:
+        self._shelf = shelf
+        self._runtime = runtime
+        self._lock = threading.Lock()
+        self._checked = -math.inf
+        self._current: Classifier | None = None
+
+    def current(self) -> Classifier:
+        with self._lock:
+            if self._current is None or time.monotonic() - self._checked > FOLLOW_SECONDS:
+                self._checked, name = time.monotonic(), self._shelf.active_name()
+                if self._current is None or name != self._current.name:
+                    self._current = Classifier(self._shelf.model(name), self._runtime)
+            return self._current
+
+    def read(self, crops: Pixels) -> Floats:
+        return self.current().read(crops)

@@ -1,0 +1,51 @@
+"""Unlabelled faces from the user's own camera."""
+
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+import numpy as np
+
+from mien.core.arrays import Pixels
+from mien.core.errors import DatasetError
+from mien.core.faces import Faces
+from mien.expression.following import SAMPLE_SECONDS, readable
+from mien.expression.framing import grey
+from mien.media.camera import Camera
+from mien.media.photos import read_photo
+from mien.media.sources import Source, Still
+from mien.pipeline.analysis import Stages
+
+FEWEST_FACES, MOST_FACES = 100, 20_000
+
+
+def faces_in(sources: Sequence[Source], stages: Stages) -> Pixels:
+    """Grey crops, a few a second. Of very long footage, an even sample that is always the same."""
+    if any(isinstance(source, Camera) for source in sources):
+        raise DatasetError("a live camera never ends; record some of its footage, and give that")
+    kept: list[Pixels] = []
+    chance = random.Random(0)
+    seen = (faces for source in sources for faces in _sampled(source, stages))
+    crops = (grey(crop) for faces in seen for crop in faces.crops[readable(faces)])
+    for count, crop in enumerate(crops):
+        if count < MOST_FACES:
+            kept.append(crop)
+        elif (place := chance.randrange(count + 1)) < MOST_FACES:
+            kept[place] = crop
+    if len(kept) < FEWEST_FACES:
+        raise DatasetError(
+            f"the footage gave {len(kept)} clear faces, at three a second; it takes {FEWEST_FACES}"
+        )
+    return np.array(kept)
+
+
+def _sampled(source: Source, stages: Stages) -> Iterator[Faces]:
+    if isinstance(source, Still):
+        yield stages.detector.detect(read_photo(source.photo))
+        return
+    due = 0.0
+    with closing(stages.new_follower(False).follow(source.frames())) as sightings:
+        for sighting in sightings:
+            if sighting.time >= due:
+                due = sighting.time + SAMPLE_SECONDS
+                yield sighting.faces

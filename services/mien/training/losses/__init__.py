@@ -1,0 +1,1 @@
+"""Losses beyond those that torch has."""

@@ -1,0 +1,1 @@
+"""Networks. An expression network has `features`, and then a linear `classifier`."""

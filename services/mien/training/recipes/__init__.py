@@ -1,0 +1,1 @@
+"""Each recipe states a network, a loss, data and a schedule."""

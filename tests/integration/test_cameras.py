@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 import traceback
+from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -101,7 +102,8 @@ def test_two_cameras_run_at_once_until_stopped(knows_grace, command, tmp_path, s
             "analyze", first.url, second.url, "--jsonl", "-", "--out", tmp_path / "out"
         )
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        with subprocess.Popen(arguments, **pipes) as process:
+        heed = partial(signal.signal, stop, signal.SIG_DFL)  # a background job ignores SIGINT
+        with subprocess.Popen(arguments, **pipes, preexec_fn=heed) as process:
             sources = {json.loads(line)["source"] for line in take(process.stdout, 80)}
             second.stop()
             for _ in range(2):

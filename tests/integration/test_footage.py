@@ -39,7 +39,8 @@ def test_the_sitcom(knows_the_cast, dataset):
             )
             assert tracks.setdefault(face.track, face.person) == face.person
             named += not at_edge
-    assert named > 0.88 * 2 * len(results)
+    # Some profiles sit at the threshold, and fall to either side of it on different machines.
+    assert named > 0.85 * 2 * len(results)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mien.cli import terminal
-from mien.cli.options import Json, database, engine, with_settings
+from mien.cli.options import Json, engine, with_settings
 
 if TYPE_CHECKING:
     from mien.evaluation.open_set import People
@@ -117,7 +117,7 @@ def fer2013(
     from mien.evaluation.expression_sets import read_examples
 
     split = Split.VALIDATION if validation else Split.TEST
-    mien = engine(context, database=database(context))
+    mien = engine(context)
     chosen = mien.shelf.model(model or mien.shelf.active_name())
     examples = [each for each in read_examples(dataset) if each.split == split]
     publish(evaluate_expressions(examples, chosen, mien, terminal.with_progress), out, as_json)
@@ -132,7 +132,7 @@ def _halves(dataset: Path) -> "tuple[People, People]":
 
 
 def _scratch(context: typer.Context) -> "Mien":
-    return engine(context, data=context.with_resource(TemporaryDirectory()))
+    return engine(context, scratch=context.with_resource(TemporaryDirectory()))
 
 
 def _subjects(context: typer.Context) -> "SubjectEmbedder":

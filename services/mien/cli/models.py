@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from mien.cli import terminal
-from mien.cli.options import Json, database, engine, local_settings, with_settings
+from mien.cli.options import Json, engine, local_settings, with_settings
 from mien.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -78,4 +78,4 @@ def rollback(context: typer.Context) -> None:
 
 
 def _shelf(context: typer.Context) -> "ModelShelf":
-    return engine(context, database=database(context)).shelf
+    return engine(context).shelf

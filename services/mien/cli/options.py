@@ -69,15 +69,16 @@ def with_settings(command: Callable[..., R]) -> Callable[..., R]:
 
 def interface(context: typer.Context) -> "Interface":
     """The stack, if one is named, and otherwise the embedded engine."""
-    return client(context) if _server(context) else engine(context, database=database(context))
+    return client(context) if _server(context) else engine(context)
 
 
-def engine(context: typer.Context, **overrides: Any) -> "Mien":
-    """Mien with the settings given, closed when the command ends."""
+def engine(context: typer.Context, scratch: str | None = None) -> "Mien":
+    """Mien with the settings given, closed when the command ends. `scratch` holds its gallery."""
     from mien.pipeline import Mien
 
     spare_the_cores()
-    return context.with_resource(Mien(**local_settings(context) | overrides))
+    gallery: dict[str, Any] = {"data": scratch} if scratch else {"database": database(context)}
+    return context.with_resource(Mien(**local_settings(context) | gallery))
 
 
 def client(context: typer.Context) -> "Client":

@@ -7,7 +7,7 @@ import typer
 
 from mien.cli import terminal
 from mien.cli.evaluate import REPORTS, Out, publish
-from mien.cli.options import Json, database, engine, needing
+from mien.cli.options import Json, engine, needing
 from mien.core.errors import SettingsError
 
 
@@ -39,7 +39,7 @@ def train(
         {} if epochs is None else {"epochs": epochs}
     )
     options = options_of(recipe, given)
-    mien = engine(context, database=database(context))
+    mien = engine(context)
     with terminal.progress_bar() as bar:
         task = bar.add_task("", total=options["epochs"], visible=False)
 

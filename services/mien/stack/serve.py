@@ -2,7 +2,6 @@
 
 import logging
 import socket
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
@@ -28,6 +27,7 @@ from mien.stack.offers import OFFERS, Offer
 
 log = logging.getLogger(__name__)
 
+SIGNAL_SECONDS = 0.2
 PATIENCE_SECONDS = 6  # Redis may be starting too, or may still remember an earlier stack
 
 
@@ -54,7 +54,8 @@ def serve(service: str, settings: Settings, listening: ServerSettings) -> None:
             chores += _on_the_bus(bus, offer, replica)
         stack.callback(Chore.close_all, chores)
         log.info("Serving on %s, with metrics at %s/metrics", replica.address, replica.metrics)
-        threading.Event().wait()
+        while True:  # a signal that lands on another thread would end no endless wait
+            time.sleep(SIGNAL_SECONDS)
 
 
 def reach_bus(url: str) -> Bus:

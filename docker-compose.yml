@@ -11,7 +11,7 @@ x-confined: &confined
 x-build: &build
   context: .
   dockerfile: deploy/Dockerfile
-  args:
+  args: &arguments
     PYTHON_IMAGE: ${PYTHON_IMAGE:-python:3.12-slim}
 
 x-environment: &environment
@@ -55,6 +55,21 @@ x-stage-with-database: &stage-with-database
     redis: {condition: service_healthy}
     postgres: {condition: service_healthy}
 
+x-training-stage: &training-stage
+  <<: *stage-with-database
+  build:
+    <<: *build
+    args:
+      <<: *arguments
+      TORCH_INDEX: ${TORCH_INDEX:-https://download.pytorch.org/whl/cpu}
+  volumes:
+    - token:/secrets/token:ro
+    - redis-secrets:/secrets/redis:ro
+    - postgres-secrets:/secrets/postgres:ro
+    - cache:/cache:ro
+    - checkpoints:/data
+    - /tmp
+
 x-after-init: &after-init
   init: {condition: service_completed_successfully}
 
@@ -87,9 +102,19 @@ services:
   embedding:
     <<: *stage
     command: [embedding]
+  expression:
+    <<: *stage-with-database
+    command: [expression]
   verification:
     <<: *stage-with-database
     command: [verification]
+  training:
+    <<: *training-stage
+    command: [training]
+  worker:
+    <<: *training-stage
+    command: [worker]
+    cpu_shares: 128  # cameras come first
 
   redis:
     <<: *confined
@@ -164,6 +189,7 @@ volumes:
   postgres-secrets:
   grafana-secrets:
   cache:
+  checkpoints:
   no-models:
   postgres:
   prometheus:

@@ -1,4 +1,4 @@
-# One image for every service: `docker run IMAGE detection`.
+# One image for every service: `docker run IMAGE detection`. With TORCH_INDEX, it also trains.
 ARG PYTHON_IMAGE=python:3.12-slim
 
 FROM ${PYTHON_IMAGE} AS build
@@ -8,6 +8,10 @@ WORKDIR /source
 COPY pyproject.toml LICENSE ./
 RUN touch README.md && mkdir -p shared/mien services/mien \
     && /opt/mien/bin/pip install --no-cache-dir '.[stack]'
+ARG TORCH_INDEX
+RUN [ -z "$TORCH_INDEX" ] || { \
+    /opt/mien/bin/pip install --no-cache-dir --index-url "$TORCH_INDEX" torch \
+    && /opt/mien/bin/pip install --no-cache-dir '.[train]'; }
 COPY . .
 RUN /opt/mien/bin/pip install --no-cache-dir --no-deps --force-reinstall . \
     && install deploy/init.sh /opt/mien/bin/mien-init

@@ -4,8 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
-from examples.scenes import crossing, portrait, write_video
+from examples.scenes import crossing, portrait, scene, write_video
 from mien.core.settings import Settings
 from mien.detection.detector import PhotoDetector
 from mien.detection.yunet import YuNet
@@ -80,6 +81,19 @@ def media(tmp_path_factory):
         portrait(who).save(folder / f"{who}.jpg", quality=92)
     write_video(folder / "crossing.mp4", crossing(), movflags="faststart")
     return folder
+
+
+@pytest.fixture(scope="session")
+def labelled(tmp_path_factory):
+    """One portrait stands for each class, and neither label is what the shipped model says."""
+    root = tmp_path_factory.mktemp("labelled")
+    for who, label in {"grace": "Disgusted", "eileen": "FEAR"}.items():
+        for split, count in {"Train": 12, "val": 2, "test": 2}.items():
+            (folder := root / split / label).mkdir(parents=True)
+            for number in range(count):
+                pixels = scene((who, 80, 80, 90 + number), size=(160, 160), shot=len(split))
+                Image.fromarray(pixels).save(folder / f"{number}.JPG")
+    return root
 
 
 @pytest.fixture

@@ -56,6 +56,9 @@ def prometheus_numbers(url, query):
     return [value for value in values if not math.isnan(value)]
 
 
+WITHOUT_TRAINING = "--replicas", "training=0", "--replicas", "worker=0"
+
+
 class Process:
     """Started by `with`, and again by `start`."""
 

@@ -42,7 +42,7 @@ groups:
       - alert: MienQueueLagging
         expr: >
           histogram_quantile(0.95, sum by (le, queue) (
-            rate(mien_queue_lag_seconds_bucket{queue=~"embedding|verification"}[5m]))) > 0.5
+            rate(mien_queue_lag_seconds_bucket{queue=~"embedding|expression|verification"}[5m]))) > 0.5
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "Requests wait for {{ $labels.queue }}; add a replica."}
@@ -59,6 +59,11 @@ groups:
         expr: sum by (queue) (increase(mien_dead_letters_total[10m])) > 0
         labels: {severity: warning}
         annotations: {summary: "Entries of {{ $labels.queue }} were given up; see mien:dead-letters."}
+
+      - alert: MienJobFailed
+        expr: sum(increase(mien_job_attempts_total{state="failed"}[10m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: A training job failed; see `mien jobs list`.}
 
       - alert: MienEventsLost
         expr: sum(increase(mien_events_lost_total[10m])) > 0

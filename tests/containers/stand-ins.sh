@@ -11,7 +11,7 @@ build() {
   printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
   chroot "$root" apt-get install --yes --no-install-recommends redis-server postgresql-15
   python3 -m pip download --quiet --dest "$root/wheels" --python-version 3.11 --only-binary :all: \
-    "$(dirname "$0")/../..[stack]" hatchling async-timeout  # redis needs it on Debian's Python
+    "$(dirname "$0")/../..[stack,train]" torch==2.13.0 hatchling async-timeout  # redis needs it on Debian's Python
   install -d -o nobody "$root/prometheus"
   chroot "$root" install -d -o postgres -m 700 /var/lib/postgresql/data
   # As much of the official image's entry point as docker-compose.yml uses.

@@ -11,7 +11,7 @@ from urllib.request import Request, urlopen
 import pytest
 
 from mien.core.errors import AccessError, UnavailableError
-from mien.gateway.client import Client
+from mien.training.client import TrainingClient
 from tests.servers import eventually, free_port, program, prometheus_numbers
 
 pytestmark = pytest.mark.timeout(1200)
@@ -48,7 +48,7 @@ class Project:
 
     def client(self, **options):
         options.setdefault("token", self.secret("gateway", "token"))
-        return Client(f"127.0.0.1:{self.ports['MIEN']}", **options)
+        return TrainingClient(f"127.0.0.1:{self.ports['MIEN']}", **options)
 
 
 @pytest.fixture(scope="module")
@@ -104,6 +104,18 @@ def test_it_is_closed_by_default(project):
     made = {project.secret("gateway", name) for name in ("token", "redis", "postgres")}
     assert [len(each) for each in made] == [48] * 3
     assert not any(each in json.dumps(containers) for each in made)
+
+
+def test_a_worker_trains_a_model_that_is_then_served(project, labelled, media):
+    def label():
+        return client.analyze_photo(media / "eileen.jpg", expression=True).faces[0].expression.label
+
+    with project.client() as client:
+        job = client.submit("head", labelled, options={"epochs": 4, "batch_size": 4})
+        *_, job = client.follow(job.id)
+        assert (job.error, label()) == (None, "happy")
+        client.shelf.activate(job.model)
+        eventually(lambda: label() == "fear", 3)
 
 
 def test_people_and_cameras_outlast_the_containers_and_replicas_join(project, camera):

@@ -20,6 +20,7 @@ tests:
       - {series: 'mien_calls_total{service="gateway",code="NOT_FOUND"}', values: 0+100x26}
       - {series: 'mien_calls_total{service="gateway",code="UNAVAILABLE"}', values: 0+1x10 40+30x15}
       - {series: 'mien_dead_letters_total{queue="embedding"}', values: 0x19 1x6}
+      - {series: 'mien_job_attempts_total{state="failed"}', values: 0x19 1x6}
       - {series: mien_events_lost_total, values: 0x19 5x6}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[10m])', eval_time: 10m, exp_samples: []}
@@ -35,6 +36,7 @@ tests:
           - {labels: '{alertname="MienQueueLagging"}', value: 1}
           - {labels: '{alertname="MienCallsFailing"}', value: 1}
           - {labels: '{alertname="MienDeadLetters"}', value: 1}
+          - {labels: '{alertname="MienJobFailed"}', value: 1}
           - {labels: '{alertname="MienEventsLost"}', value: 1}
     alert_rule_test:
       - eval_time: 25m

@@ -16,16 +16,19 @@ from mien.pipeline import MediaError, Mien, Person, UnknownPersonError, Unusable
 from tests.servers import free_port
 
 
-def test_a_video_and_photos(client, knows_grace, media):
-    results = list(client.analyze(media))
-    assert results == list(knows_grace.analyze(media))
+@pytest.mark.parametrize("expression", [False, True])
+def test_a_video_and_photos(client, knows_grace, media, expression):
+    results = list(client.analyze(media, expression=expression))
+    assert results == list(knows_grace.analyze(media, expression=expression))
+    assert all(bool(results[at].faces[0].expression) == expression for at in (0, -1))
     assert (len(results), results[0].names, results[-1].names) == (102, ["Grace"], ["Grace"])
 
 
 @pytest.mark.parametrize("live", [False, True])
 def test_frames(client, knows_grace, live):
     ours, theirs = (
-        list(each.analyze_frames(crossing(40), 10, live=live)) for each in (client, knows_grace)
+        list(each.analyze_frames(crossing(40), 10, live=live, expression=True))
+        for each in (client, knows_grace)
     )
     assert ours == theirs
     assert list(client.analyze_frames([], 10, live=live)) == []

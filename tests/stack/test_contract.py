@@ -24,6 +24,8 @@ from mien.v1.detection_pb2 import Faces, Sighting
 from mien.v1.detection_pb2_grpc import DetectionStub
 from mien.v1.embedding_pb2 import EmbedRequest, Vector
 from mien.v1.embedding_pb2_grpc import EmbeddingStub
+from mien.v1.expression_pb2 import ReadRequest
+from mien.v1.expression_pb2_grpc import ExpressionStub
 from mien.v1.gateway_pb2_grpc import GatewayStub
 from mien.v1.media_pb2 import Chunk, Frame, Image, Pixels
 from mien.v1.tracking_pb2_grpc import TrackingStub
@@ -68,17 +70,21 @@ def test_each_service_works_alone_without_redis(media, tmp_path):
         tracks = list(TrackingStub(service.channel()).Track(iter(sightings)))
     with Service("embedding") as service:
         (vector,) = EmbeddingStub(service.channel()).Embed(EmbedRequest(crops=faces.crops)).vectors
+    with Service("expression", MIEN_DATA=tmp_path) as service:
+        (look,) = ExpressionStub(service.channel()).Read(ReadRequest(crops=faces.crops)).looks
     with Service("verification", MIEN_DATA=tmp_path) as service:
         gallery = VerificationStub(service.channel())
         gallery.Enroll(EnrollRequest(name="Grace", photos=[photo]))
         match = gallery.Search(SearchRequest(vector=vector))
     assert [(each.tracks, each.sampled) for each in tracks] == [([1], [0]), ([1], []), ([1], [])]
     assert (match.status, match.person) == (results_pb2.STATUS_KNOWN, "Grace")
+    assert (look.label, sum(look.probabilities)) == ("neutral", pytest.approx(1))
 
 
 def test_one_address_reflects_every_public_service(channel):
     services = set(ProtoReflectionDescriptorDatabase(channel).get_services())
     public = "Gateway", "Detection", "Tracking", "Embedding", "Verification"
+    public += "Expression", "Training", "Models"
     assert {each for each in services if "mien" in each} == {f"mien.v1.{name}" for name in public}
 
 
@@ -137,6 +143,7 @@ INVALID = StatusCode.INVALID_ARGUMENT
             "a box",
         ),
         (EmbeddingStub, "Embed", EmbedRequest(crops=[b"short"]), INVALID, "112x112"),
+        (ExpressionStub, "Read", ReadRequest(crops=[b""] * 257), INVALID, "256"),
         (
             EmbeddingStub,
             "Embed",

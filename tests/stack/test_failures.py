@@ -11,14 +11,17 @@ import pytest
 from mien.core.errors import UnavailableError
 from mien.serving.transfers import chunks_of
 from mien.v1.gateway_pb2_grpc import GatewayStub
-from tests.servers import Stack, eventually
+from tests.servers import WITHOUT_TRAINING, Stack, eventually
 
 
 @pytest.fixture(scope="module")
 def fragile(tmp_path_factory, media, camera):
     """`mien up` as it comes: its own Redis, SQLite and no token."""
     folder = tmp_path_factory.mktemp("fragile")
-    with Stack(log=folder / "log", MIEN_DATA=folder) as stack, stack.client() as client:
+    with (
+        Stack(*WITHOUT_TRAINING, log=folder / "log", MIEN_DATA=folder) as stack,
+        stack.client() as client,
+    ):
         client.enroll("Grace", media / "grace.jpg")
         client.add_camera("hall", camera.url)
         yield stack
@@ -28,7 +31,7 @@ def fragile(tmp_path_factory, media, camera):
 @pytest.fixture(scope="module")
 def expected(fragile, long_video):
     with fragile.client() as client:
-        return list(client.analyze(long_video))
+        return list(client.analyze(long_video, expression=True))
 
 
 def seconds_until_the_camera_names(client):
@@ -42,11 +45,12 @@ def seconds_until_the_camera_names(client):
 
 
 @pytest.mark.parametrize(
-    "victim", ["detection", "tracking", "embedding", "verification", "gateway", "redis-server"]
+    "victim",
+    ["detection", "tracking", "embedding", "expression", "verification", "gateway", "redis-server"],
 )
 def test_every_result_still_arrives_once_and_in_order(fragile, expected, long_video, victim):
     with fragile.client() as client, ThreadPoolExecutor() as pool:
-        results = client.analyze(long_video)
+        results = client.analyze(long_video, expression=True)
         early = list(islice(results, 50))
         fragile.children()[victim].kill()
         resumed = pool.submit(seconds_until_the_camera_names, client)
@@ -97,7 +101,7 @@ def test_a_restart_keeps_the_cameras_and_a_subscriber_misses_nothing(fragile):
 
 def test_nothing_outlives_a_killed_mien_up(fragile):
     children = list(fragile.children().values())
-    assert len(children) == 6
+    assert len(children) == 7
     fragile.kill()
 
     def is_gone(child):

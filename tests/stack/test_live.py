@@ -22,7 +22,7 @@ from mien.v1.gateway_pb2_grpc import GatewayStub
 from tests.cameras import MjpegCamera
 from tests.servers import eventually
 
-STARTED, NAMED, ENDED = EventKind
+STARTED, NAMED, ENDED, CHANGED = EventKind
 GRACE = scene(("grace", 320, 180, 110))
 
 
@@ -59,6 +59,16 @@ def test_someone_comes_and_goes(client, start):
         (ENDED, None),
         (STARTED, None),
     ]
+
+
+def test_a_camera_that_reads_expressions_tells_of_each_change(client, start):
+    smiling = scene(("eileen", 320, 180, 110))
+    with MjpegCamera([smiling], fps=10) as door:
+        assert client.add_camera("door", door.url, expression=True).expression
+        started, changed = islice(client.events("door", after=start), 2)
+        (face,) = next(client.watch("door")).faces
+    assert (started.kind, started.expression) == (STARTED, None)
+    assert (changed.kind, changed.expression, face.expression.label) == (CHANGED, "happy", "happy")
 
 
 def test_a_change_to_the_gallery_reaches_a_camera_within_a_second(client, media, redis):

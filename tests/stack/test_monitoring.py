@@ -52,7 +52,7 @@ def test_every_query_of_the_dashboard_and_the_alerts_has_data(client, stack, cam
     queries += set(re.findall(r"mien_\w+", (DEPLOY / "prometheus/alerts.yml").read_text()))
     client.add_camera("hall", camera.url)
     with Prometheus(stack, tmp_path) as prometheus:
-        eventually(lambda: prometheus.numbers("up") == [1] * 5, 30)
+        eventually(lambda: prometheus.numbers("up") == [1] * 8, 30)
         for query in queries:
             eventually(lambda query=query: prometheus.numbers(query))
         assert prometheus.numbers("mien_camera_up") == [1]

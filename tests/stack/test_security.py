@@ -19,7 +19,7 @@ from mien.gateway.client import Client
 from mien.serving.channels import is_ready
 from mien.v1.gateway_pb2_grpc import GatewayStub
 from mien.v1.media_pb2 import Chunk
-from tests.servers import Redis, Stack, eventually, program
+from tests.servers import WITHOUT_TRAINING, Redis, Stack, eventually, program
 
 
 @pytest.mark.parametrize("token", [None, "a-token-for-the-test"])
@@ -70,7 +70,9 @@ def test_tls_and_mien_ups_own_redis(tmp_path, media):
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     new = "req -x509 -newkey rsa:2048 -nodes -subj /CN=mien -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([program("openssl"), *new.split(), "-out", cert, "-keyout", key], check=True)
-    with Stack(MIEN_DATA=tmp_path, MIEN_TLS_CERT=cert, MIEN_TLS_KEY=key) as stack:
+    with Stack(
+        *WITHOUT_TRAINING, MIEN_DATA=tmp_path, MIEN_TLS_CERT=cert, MIEN_TLS_KEY=key
+    ) as stack:
         assert f"--server {stack.address}" in stack.printed
         with stack.client() as client:
             assert len(client.analyze_photo(media / "grace.jpg").faces) == 1

@@ -14,6 +14,7 @@ from mien.cli import (
     analyze,
     enroll,
     evaluate,
+    jobs,
     models,
     people,
     stack,
@@ -32,6 +33,7 @@ for command in (enroll.enroll, analyze.analyze, verify.verify, train.train, stac
     app.command()(with_settings(command))
 app.add_typer(people.app, name="people")
 app.add_typer(streams.app, name="streams")
+app.add_typer(jobs.app, name="jobs")
 app.add_typer(models.app, name="models")
 app.add_typer(evaluate.app, name="eval")
 

@@ -2,16 +2,17 @@
 
 import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mien.cli import terminal
-from mien.cli.options import Json, engine, local_settings, with_settings
+from mien.cli.options import Json, client, engine, local_settings, server, with_settings
 from mien.core.settings import Settings
 
 if TYPE_CHECKING:
-    from mien.expression.shelf import ModelShelf
+    from mien.models.trained import Shelf
 
 app = typer.Typer(help="See, fetch and choose the models.", no_args_is_help=True)
 
@@ -23,20 +24,18 @@ def list_models(context: typer.Context, as_json: Json = False) -> None:
     from mien.models.cache import is_available
     from mien.models.registry import REGISTRY
 
-    settings, shelf = Settings(**local_settings(context)), _shelf(context)
     published = [
         {
             "id": spec.id,
             "licence": spec.licence,
-            "available": is_available(spec, settings),
+            "available": is_available(spec, Settings(**local_settings(context))),
             "url": spec.url,
         }
-        for spec in REGISTRY
+        for spec in (() if server(context) else REGISTRY)
     ]
-    active = shelf.active_name()
     trained = [
-        {"id": name, "available": True, "active": name == active, **asdict(card)}
-        for name, card in shelf.cards().items()
+        {"id": name, "available": True, "active": active, **asdict(card)}
+        for name, card, active in _shelf(context).listing()
     ]
     if as_json:
         print(json.dumps(published + trained))
@@ -55,11 +54,25 @@ def list_models(context: typer.Context, as_json: Json = False) -> None:
 @with_settings
 def fetch(context: typer.Context) -> None:
     """Fetch and prepare the models now, so that later commands need no network."""
-    from mien.models.cache import prepared_model
-    from mien.models.registry import REGISTRY
+    from mien.models.cache import prepare_all
 
-    for spec in REGISTRY:
-        terminal.say(f"{spec.id}: {prepared_model(spec, Settings(**local_settings(context)))}")
+    for name, path in prepare_all(Settings(**local_settings(context))).items():
+        terminal.say(f"{name}: {path}")
+
+
+@app.command()
+@with_settings
+def add(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="An ONNX file.")],
+) -> None:
+    """Register a model from `mien jobs download`."""
+    from mien.expression.classifier import Classifier
+    from mien.models.files import read_file
+
+    mien, model = engine(context), read_file(file)
+    Classifier(model, mien.runtime).try_out()
+    terminal.registered(mien.shelf.add(model.card, model.onnx))
 
 
 @app.command()
@@ -77,5 +90,5 @@ def rollback(context: typer.Context) -> None:
     terminal.say(f"{_shelf(context).roll_back()} is active")
 
 
-def _shelf(context: typer.Context) -> "ModelShelf":
-    return engine(context).shelf
+def _shelf(context: typer.Context) -> "Shelf":
+    return client(context).shelf if server(context) else engine(context).shelf

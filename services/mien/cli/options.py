@@ -18,8 +18,10 @@ if TYPE_CHECKING:
     from mien.gateway.client import Client
     from mien.pipeline import Mien
     from mien.pipeline.interface import Interface
+    from mien.training.client import TrainingClient
 
 R = TypeVar("R")
+C = TypeVar("C", bound="Client")
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -69,7 +71,7 @@ def with_settings(command: Callable[..., R]) -> Callable[..., R]:
 
 def interface(context: typer.Context) -> "Interface":
     """The stack, if one is named, and otherwise the embedded engine."""
-    return client(context) if _server(context) else engine(context)
+    return client(context) if server(context) else engine(context)
 
 
 def engine(context: typer.Context, scratch: str | None = None) -> "Mien":
@@ -82,17 +84,29 @@ def engine(context: typer.Context, scratch: str | None = None) -> "Mien":
 
 
 def client(context: typer.Context) -> "Client":
+    with needing("stack"):
+        from mien.gateway.client import Client
+
+    return _connected(context, Client)
+
+
+def training_client(context: typer.Context) -> "TrainingClient":
+    with needing("stack"):
+        from mien.training.client import TrainingClient
+
+    return _connected(context, TrainingClient)
+
+
+def _connected(context: typer.Context, kind: type[C]) -> C:
     for name in _SERVERS_OWN:
         if name in context.obj:
             option = "--" + name.replace("_", "-")
             raise SettingsError(f"a stack keeps its own {option}; give it to `mien up` instead")
-    if "data" in context.obj and "server" not in context.obj and _server(context):
+    if "data" in context.obj and "server" not in context.obj and server(context):
         raise SettingsError("--data names one gallery and MIEN_SERVER another; leave one out")
-    with needing("stack"):
-        from mien.gateway.client import Client
-
     spare_the_cores()
-    return context.with_resource(Client(_server(context)))
+    context.call_on_close((connection := kind(server(context))).close)
+    return connection
 
 
 def local_settings(context: typer.Context) -> dict[str, Any]:
@@ -125,5 +139,5 @@ def needing(extra: str) -> Iterator[None]:
         ) from None
 
 
-def _server(context: typer.Context) -> str | None:
+def server(context: typer.Context) -> str | None:
     return context.obj.get("server") or variable("MIEN_SERVER", str)

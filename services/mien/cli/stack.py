@@ -58,7 +58,11 @@ def up(
 def serve(
     context: typer.Context,
     service: Annotated[
-        str, typer.Argument(help="gateway, detection, tracking, embedding or verification.")
+        str,
+        typer.Argument(
+            help="gateway, detection, tracking, embedding, expression, verification, training or "
+            "worker."
+        ),
     ],
     host: Host = LOOPBACK,
     port: Port = DEFAULT_PORT,

@@ -24,9 +24,12 @@ def add(
     context: typer.Context,
     name: Name,
     address: Annotated[str, typer.Argument(help="Its rtsp:// or http:// address.")],
+    expression: Annotated[
+        bool, typer.Option("--expression", help="Also read expressions, and store their changes.")
+    ] = False,
 ) -> None:
     """Have the stack watch a camera, from now on and across restarts."""
-    camera = client(context).add_camera(name, address)
+    camera = client(context).add_camera(name, address, expression=expression)
     terminal.say(f"Added {camera.name} ({camera.address}); see `mien streams list` for its state")
 
 
@@ -91,5 +94,6 @@ def _json(event: "Event") -> str:
 
 def _words(event: "Event") -> str:
     when = f"{event.at.astimezone():%Y-%m-%d %H:%M:%S}"
-    what = event.kind.replace("_", " ") + (f": {event.person}" if event.person else "")
+    details = ", ".join(filter(None, [event.person, event.expression]))
+    what = event.kind.replace("_", " ") + (details and f": {details}")
     return terminal.printable(f"{event.cursor}  {when}  {event.camera}  #{event.track}  {what}")

@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 from rich import box, progress
@@ -41,6 +42,10 @@ def complain(error: object) -> None:
     note(error, "error: ", "red")
 
 
+def registered(model: str) -> None:
+    note(f"Registered {model}. To use it: mien models activate {model}")
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
@@ -73,6 +78,23 @@ def progress_bar(*, hidden: bool = False) -> progress.Progress:
 def with_progress(items: Iterable[T], total: int) -> Iterator[T]:
     with progress_bar() as bar:
         yield from bar.track(items, total, description="")
+
+
+@contextmanager
+def epoch_bar() -> Iterator[Callable[[float, int, float | None, str], None]]:
+    """Gives what shows the epochs done, of how many, the last score, and a word for the state."""
+    bar = progress_bar()
+    task = bar.add_task("")
+
+    def show(done: float, total: int, score: float | None, state: str) -> None:
+        so_far = "" if score is None else f", {score:.1%} right"
+        bar.update(task, completed=done, total=total, description=state + so_far)
+        bar.start()  # only now, since an earlier bar may have been showing
+
+    try:
+        yield show
+    finally:
+        bar.stop()
 
 
 class MessageHandler(logging.Handler):

@@ -1,14 +1,18 @@
 """`mien train`."""
 
+import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from mien.cli import terminal
-from mien.cli.evaluate import REPORTS, Out, publish
-from mien.cli.options import Json, engine, needing
+from mien.cli import jobs, terminal
+from mien.cli.evaluate import REPORTS, Out
+from mien.cli.options import Json, engine, needing, server, training_client
 from mien.core.errors import SettingsError
+
+if TYPE_CHECKING:
+    from mien.evaluation.report import Report
 
 
 def train(
@@ -26,40 +30,53 @@ def train(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Another option, such as seed=1."),
     ] = None,
+    detach: Annotated[
+        bool, typer.Option("--detach", help="With --server: queue the job, and do not wait.")
+    ] = False,
     out: Out = REPORTS,
     as_json: Json = False,
 ) -> None:
-    """Train an expression model. After an interruption, the same command goes on."""
+    """Train a model here, or with --server as a job. Either goes on after an interruption."""
+    options = dict(map(_assignment, assignments or ()))
+    options |= {} if epochs is None else {"epochs": epochs}
+    plan = _Plan(recipe, dataset, target or [], options)
+    if not server(context):
+        if detach:
+            raise SettingsError("--detach is for a job on a stack, and needs --server")
+        return jobs.announce(_train_here(context, plan), out, as_json)
+    client = training_client(context)
+    job = client.submit(
+        recipe, dataset, target=plan.target, options=options, progress=terminal.with_progress
+    )
+    if detach:
+        return print(json.dumps(jobs.as_dict(job)) if as_json else job.id)
+    terminal.note(f"Queued job {job.id}")
+    return jobs.announce(jobs.follow(client, job.id), out, as_json)
+
+
+class _Plan(NamedTuple):
+    recipe: str
+    dataset: Path
+    target: list[str]
+    options: dict[str, object]
+
+
+def _train_here(context: typer.Context, plan: _Plan) -> "Report":
     with needing("train"):
         from mien.training import run
-        from mien.training.loop import Step
         from mien.training.options import options_of
 
-    given = dict(map(_assignment, assignments or ())) | (
-        {} if epochs is None else {"epochs": epochs}
-    )
-    options = options_of(recipe, given)
-    mien = engine(context)
-    with terminal.progress_bar() as bar:
-        task = bar.add_task("", total=options["epochs"], visible=False)
-
-        def show(step: Step) -> None:
-            so_far = f", {step.history[-1].score:.1%} right" if step.history else ""
-            bar.update(
-                task, completed=step.epochs_done, description=f"epochs{so_far}", visible=True
-            )
-
-        outcome = run.train(
-            mien,
-            recipe,
-            dataset,
-            target=target or (),
-            options=options,
-            progress=lambda items, total: bar.track(items, total, description="faces"),
-            on_step=show,
-        )
-    terminal.note(f"Registered {outcome.name}. To use it: mien models activate {outcome.name}")
-    publish(outcome.report, out, as_json)
+    epochs = options_of(plan.recipe, plan.options)["epochs"]
+    with terminal.epoch_bar() as show:
+        return run.train(
+            engine(context),
+            plan.recipe,
+            plan.dataset,
+            target=plan.target,
+            options=plan.options,
+            progress=terminal.with_progress,
+            on_step=lambda step: show(step.epochs_done, epochs, step.score, "epochs"),
+        ).report
 
 
 def _assignment(text: str) -> tuple[str, object]:

@@ -1,9 +1,8 @@
 """A set's faces, framed as the pipeline frames them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Self, cast
+from typing import NamedTuple, Self, cast
 
 import cv2
 import numpy as np
@@ -33,6 +32,13 @@ LEAST_FACE = 16  # which has such a picture swept at its full size
 USUAL_LANDMARKS = np.array([[0.32, 0.4], [0.68, 0.4], [0.5, 0.6], [0.355, 0.75], [0.645, 0.75]])
 
 
+class LabelledFace(NamedTuple):
+    crop: Pixels
+    label: int
+    votes: tuple[float, ...]
+    split: Split
+
+
 @dataclass(frozen=True)
 class LabelledFaces:
     crops: Pixels
@@ -41,6 +47,11 @@ class LabelledFaces:
     votes: Floats
     """(n, 7); zeros where there are none."""
     splits: Integers
+
+    @classmethod
+    def stack(cls, faces: Iterable[LabelledFace]) -> Self:
+        crops, labels, votes, splits = zip(*faces, strict=True)
+        return cls(np.array(crops), np.array(labels), np.array(votes, np.float32), np.array(splits))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -55,14 +66,17 @@ class LabelledFaces:
 def frame_faces(
     examples: Sequence[Example], runtime: Runtime, progress: Progress = no_progress
 ) -> LabelledFaces:
+    return LabelledFaces.stack(progress(frame_each(examples, runtime), len(examples)))
+
+
+def frame_each(examples: Iterable[Example], runtime: Runtime) -> Iterator[LabelledFace]:
     detector = PhotoDetector(YuNet(runtime.load(YUNET)), LEAST_FACE, FAINT_SCORE)
-    crops = progress(map_ordered(partial(_crop, detector), examples), len(examples))
-    return LabelledFaces(
-        np.array(list(crops)),
-        np.array([each.label for each in examples]),
-        np.array([each.votes for each in examples], np.float32),
-        np.array([each.split for each in examples]),
-    )
+
+    def framed(example: Example) -> LabelledFace:
+        assert example.split is not None
+        return LabelledFace(_crop(detector, example), example.label, example.votes, example.split)
+
+    return map_ordered(framed, examples)
 
 
 def resized(picture: Picture, side: int) -> Pixels:

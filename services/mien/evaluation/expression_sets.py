@@ -4,7 +4,7 @@ import csv
 import random
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -12,14 +12,14 @@ from pathlib import Path
 
 import numpy as np
 
-from mien.core.arrays import Pixels
 from mien.core.errors import DatasetError
 from mien.core.expressions import LABELS
 from mien.evaluation.expression_labels import CONTEMPT, Split, label_named, split_named
 from mien.evaluation.tables import reading
-from mien.media.photos import PHOTO_SUFFIXES
+from mien.media.photos import PHOTO_SUFFIXES, Photo
 from mien.media.sources import files_below, visible_entries
 
+NO_VOTES = (0.0,) * len(LABELS)
 FER_SIDE = 48
 RAF_LABELS = "surprise", "fear", "disgust", "happy", "sad", "angry", "neutral"  # from 1
 CK_LABELS = "neutral", "angry", "contempt", "disgust", "fear", "happy", "sad", "surprise"
@@ -29,13 +29,17 @@ _JAFFE_NAME = re.compile(r"([a-z]{2})\.([a-z]{2})\d\.\d+", re.IGNORECASE)
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    photo: Path | Pixels
+    photo: Photo
     label: int
     split: Split | None = None
     subject: str = ""
     """Examples that share one stay in one split."""
-    votes: tuple[float, ...] = (0,) * len(LABELS)
+    votes: tuple[float, ...] = NO_VOTES
     """FER+'s, where they are at hand."""
+
+    def __post_init__(self) -> None:
+        if len(self.votes) != len(LABELS) or not all(0 <= each < 1e9 for each in self.votes):
+            raise ValueError("`votes` must be a count for each of the seven labels")
 
 
 def read_examples(path: Path) -> list[Example]:
@@ -46,13 +50,18 @@ def read_examples(path: Path) -> list[Example]:
         replace(each, split=each.split or held_out.get(each.subject, Split.TRAINING))
         for each in examples
     ]
-    counts = Counter(each.split for each in examples)
-    if len({each.label for each in examples}) < 2 or any(counts[split] < 2 for split in Split):
+    check_enough(path, [(each.label, each.split) for each in examples])
+    return examples
+
+
+def check_enough(name: object, examples: Sequence[tuple[int, Split | None]]) -> None:
+    """Takes each example's label and split."""
+    counts = Counter(split for _, split in examples)
+    if len({label for label, _ in examples}) < 2 or any(counts[split] < 2 for split in Split):
         raise DatasetError(
-            f"{path}: {len(examples):,} labelled faces are too few; it takes two expressions or "
+            f"{name}: {len(examples):,} labelled faces are too few; it takes two expressions or "
             "more, and some faces for each of training, validation and test"
         )
-    return examples
 
 
 def _held_out(examples: list[Example]) -> dict[str, Split]:

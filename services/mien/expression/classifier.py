@@ -8,8 +8,9 @@ import numpy as np
 
 from mien.core.arrays import Floats, Pixels
 from mien.core.concurrency import map_ordered
+from mien.core.errors import ModelError
 from mien.core.expressions import LABELS
-from mien.expression.framing import grey, inner_faces
+from mien.expression.framing import FACE_SIDE, grey, inner_faces
 from mien.expression.shelf import ModelShelf
 from mien.models.registry import SFACE_TRUNK
 from mien.models.runtime import Runtime
@@ -33,6 +34,15 @@ class Classifier:
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         probabilities: Floats = odds / odds.sum(axis=1, keepdims=True)
         return probabilities
+
+    def try_out(self) -> None:
+        """Refuse a file that loads, and yet does not turn a face into seven numbers."""
+        try:
+            logits = self._logits(np.zeros((1, FACE_SIDE, FACE_SIDE, 1), np.uint8))
+        except Exception as error:  # onnxruntime's errors share no base class
+            raise ModelError(f"{self.name} does not take a face: {error}") from error
+        if logits.shape != (1, len(LABELS)) or not np.isfinite(logits).all():
+            raise ModelError(f"{self.name} does not give a number for each expression")
 
     def _logits(self, face: Pixels) -> Floats:
         return self._network(self._trunk(face).transpose(0, 2, 3, 1) if self._trunk else face)

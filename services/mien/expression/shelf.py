@@ -6,7 +6,7 @@ from dataclasses import asdict
 import sqlalchemy as sa
 
 from mien.core.errors import ModelError
-from mien.models.trained import SHIPPED_NAME, Card, TrainedModel, shipped_model
+from mien.models.trained import SHIPPED_NAME, Card, Listing, TrainedModel, shipped_model
 from mien.store.database import Database
 from mien.store.schema import activations, models
 
@@ -20,14 +20,15 @@ class ModelShelf:
     def add(self, card: Card, onnx: bytes) -> str:
         """Gives its name. It is not active yet."""
         with self._database.writing() as connection:
-            added = models.insert().values(card=asdict(card), onnx=onnx).returning(models.c.id)
-            return _name_of(connection.execute(added).scalar_one())
+            return add_model(connection, card, onnx)
 
-    def cards(self) -> dict[str, Card]:
+    def listing(self) -> list[Listing]:
         with self._database.reading() as connection:
             rows = connection.execute(sa.select(models.c.id, models.c.card).order_by(models.c.id))
             own = {_name_of(version): Card(**card) for version, card in rows}
-        return {SHIPPED_NAME: shipped_model().card} | own
+            active = _name_of(connection.scalar(_ACTIVE))
+        cards = {SHIPPED_NAME: shipped_model().card} | own
+        return [Listing(name, card, name == active) for name, card in cards.items()]
 
     def model(self, name: str) -> TrainedModel:
         if not (version := _version_in(name)):
@@ -48,7 +49,6 @@ class ModelShelf:
                 connection.execute(activations.insert().values(model_id=_version_in(name) or None))
 
     def roll_back(self) -> str:
-        """Undo the last activation. Gives the name of the model that is then active."""
         last = sa.select(sa.func.max(activations.c.id)).scalar_subquery()
         with self._database.writing() as connection:
             if not connection.execute(
@@ -56,6 +56,11 @@ class ModelShelf:
             ).rowcount:
                 raise ModelError("there is no activation to roll back")
         return self.active_name()
+
+
+def add_model(connection: sa.Connection, card: Card, onnx: bytes) -> str:
+    added = models.insert().values(card=asdict(card), onnx=onnx).returning(models.c.id)
+    return _name_of(connection.execute(added).scalar_one())
 
 
 def _name_of(version: int | None) -> str:

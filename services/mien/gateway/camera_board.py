@@ -16,7 +16,12 @@ RESULTS_SECONDS, MOST_RESULTS = 1, 16
 def listing(camera: ListedCamera) -> Camera:
     """As it is shown until a gateway has taken it on."""
     address = without_secrets(camera.address)
-    return Camera(name=camera.name, address=address, state=Camera.STATE_CONNECTING)
+    return Camera(
+        name=camera.name,
+        address=address,
+        state=Camera.STATE_CONNECTING,
+        expression=camera.expression,
+    )
 
 
 class CameraBoard:

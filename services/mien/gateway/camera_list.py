@@ -12,7 +12,9 @@ from mien.verification.names import clean_name, key_of
 
 MAX_CAMERAS = 1000
 
-_ALL = sa.select(cameras.c.id, cameras.c.name, cameras.c.address).order_by(cameras.c.key)
+_ALL = sa.select(cameras.c.id, cameras.c.name, cameras.c.address, cameras.c.expression).order_by(
+    cameras.c.key
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class ListedCamera:
     id: int
     name: str
     address: str = field(repr=False)
+    expression: bool
 
 
 class CameraList:
@@ -27,8 +30,8 @@ class CameraList:
         self._database = database
         self._hosts = hosts
 
-    def add(self, name: str, address: str) -> ListedCamera:
-        row = {"name": clean_name(name), "key": _key(name)}
+    def add(self, name: str, address: str, *, expression: bool = False) -> ListedCamera:
+        row = {"name": clean_name(name), "key": _key(name), "expression": expression}
         row["address"] = self._hosts.checked(address.strip())
         with self._database.writing() as connection:
             connection.execute(event_state.update().values(last=event_state.c.last))  # take turns

@@ -107,7 +107,8 @@ class CameraRun:
     def _follow(self, session: Session) -> None:
         finder, last_frame = EventFinder(self._camera.name, session.id), -1
         try:
-            for result in session.results(self._camera.name, live=True):
+            expression = self._camera.expression
+            for result in session.results(self._camera.name, live=True, expression=expression):
                 if not self._owners:
                     self._owners = session.owners
                     for owner in self._owners:

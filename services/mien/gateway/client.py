@@ -26,6 +26,7 @@ from mien.core.errors import (
 )
 from mien.core.results import Result, Verdict
 from mien.gateway.messages import CameraState, decode_camera, decode_events
+from mien.gateway.models import RemoteShelf
 from mien.gateway.outbox import Outbox
 from mien.gateway.remote_analyst import RemoteAnalyst
 from mien.media.photos import Photo
@@ -66,6 +67,7 @@ class Client(Interface):
         self._channel = open_channel(self.server, Credentials(**credentials))
         self._gateway = GatewayStub(self._channel)
         self._gallery = VerificationStub(self._channel)
+        self.shelf = RemoteShelf(self._channel, self._ask)
         self._closed = False
 
     def enroll(self, name: str, *photos: Photo, face: int | None = None) -> Enrolment:
@@ -124,10 +126,12 @@ class Client(Interface):
         with calling(self.server):
             self._gallery.ForgetPeople(request)
 
-    def add_camera(self, name: str, address: str) -> CameraState:
+    def add_camera(self, name: str, address: str, *, expression: bool = False) -> CameraState:
         """Have the stack watch an RTSP or HTTP camera, from now on and across restarts."""
         text = as_text(address, limit=2**16)
-        request = gateway_pb2.AddCameraRequest(name=clean_name(name), address=text)
+        request = gateway_pb2.AddCameraRequest(
+            name=clean_name(name), address=text, expression=expression
+        )
         return decode_camera(self._ask(self._gateway.AddCamera, request))
 
     def cameras(self) -> list[CameraState]:
@@ -161,9 +165,7 @@ class Client(Interface):
         self._channel.close()
 
     def _analyst(self, expression: bool) -> RemoteAnalyst:
-        if expression:
-            raise SettingsError("a stack reads no expressions; analyse without a server for those")
-        return RemoteAnalyst(self._channel, self.server, self._timeout)
+        return RemoteAnalyst(self._channel, self.server, self._timeout, expression=expression)
 
     def _export(self, file: IO[bytes]) -> int:
         people = 0
@@ -182,7 +184,7 @@ class Client(Interface):
             return method(request, self._timeout)
 
     def _lasting(self, method: Callable[[Any], Iterator[T]], request: object) -> Iterator[T]:
-        """An endless stream, asked for again whenever it breaks, if it has once worked."""
+        """A long stream, asked for again whenever it breaks, if it has once worked."""
         pauses, has_worked, is_broken = Backoff(LONGEST_RETRY_SECONDS), False, False
         while not self._closed:
             try:
@@ -191,6 +193,7 @@ class Client(Interface):
                         has_worked, is_broken = True, False
                         pauses.reset()
                         yield message
+                return
             except UnavailableError as error:
                 if not (has_worked or self._closed):
                     raise

@@ -132,6 +132,7 @@ def _insert(connection: sa.Connection, batch: Sequence[Event]) -> None:
                     "at": to_stored(event.at),
                     "person_id": person_id,
                     "similarity": event.similarity,
+                    "expression": event.expression,
                 }
             )
     if rows:
@@ -149,4 +150,5 @@ def _event_of(row: sa.Row[Any]) -> Event:
         row.name,
         row.similarity,
         row.cursor,
+        row.expression,
     )

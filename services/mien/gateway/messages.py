@@ -22,12 +22,16 @@ class CameraState:
     error: str | None
     received: int
     dropped: int
+    expression: bool
+    """Whether its faces' expressions are read."""
 
 
 def decode_camera(message: gateway_pb2.Camera) -> CameraState:
     state = gateway_pb2.Camera.State.Name(message.state).removeprefix("STATE_").lower()
     counts = message.received, message.dropped
-    return CameraState(message.name, message.address, state, message.error or None, *counts)
+    return CameraState(
+        message.name, message.address, state, message.error or None, *counts, message.expression
+    )
 
 
 def encode_event(event: Event) -> gateway_pb2.Event:
@@ -39,6 +43,7 @@ def encode_event(event: Event) -> gateway_pb2.Event:
         track=event.track,
         person=event.person,
         similarity=event.similarity,
+        expression=event.expression,
     )
     message.at.FromDatetime(event.at)
     return message
@@ -49,5 +54,5 @@ def decode_events(message: gateway_pb2.Events) -> Iterator[Event]:
     for each in message.events:
         if kind := _KINDS.get(each.kind):
             named = optional(each, "person"), optional(each, "similarity")
-            at = each.at.ToDatetime(UTC)
-            yield Event(kind, each.camera, each.run, each.track, at, *named, each.cursor)
+            at, label = each.at.ToDatetime(UTC), optional(each, "expression")
+            yield Event(kind, each.camera, each.run, each.track, at, *named, each.cursor, label)

@@ -10,11 +10,25 @@ from mien.gateway.replicas import Replicas
 from mien.serving.calls import Call
 from mien.serving.methods import Method, path_of, shape_of
 from mien.serving.status import calling
-from mien.v1 import detection_pb2, embedding_pb2, tracking_pb2, verification_pb2
+from mien.v1 import (
+    detection_pb2,
+    embedding_pb2,
+    expression_pb2,
+    tracking_pb2,
+    training_pb2,
+    verification_pb2,
+)
 
 RELAYED: list[ServiceDescriptor] = [
     service
-    for module in (detection_pb2, tracking_pb2, embedding_pb2, verification_pb2)
+    for module in (
+        detection_pb2,
+        tracking_pb2,
+        embedding_pb2,
+        expression_pb2,
+        verification_pb2,
+        training_pb2,
+    )
     for service in module.DESCRIPTOR.services_by_name.values()
 ]
 

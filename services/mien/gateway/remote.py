@@ -1,4 +1,4 @@
-"""Embedding and verification as the assembler knows them, answered from across the bus."""
+"""The stateless stages as the assembler knows them, answered from across the bus."""
 
 import math
 import time
@@ -10,27 +10,32 @@ from mien.bus.connection import Bus
 from mien.bus.queues import Queue
 from mien.core.arrays import Floats, Pixels
 from mien.core.calibration import Calibration
+from mien.core.expressions import LABELS
 from mien.core.results import Match
 from mien.pipeline.analysis import Naming
 from mien.serving.calls import Call
 from mien.v1 import verification_pb2
 from mien.v1.embedding_pb2 import EmbedRequest, EmbedResponse, Vector
+from mien.v1.expression_pb2 import ReadRequest, ReadResponse
 from mien.v1.verification_pb2 import GalleryFacts, SearchRequest
 from mien.verification.messages import decode_match
 
+QUEUED = "embedding", "expression", "verification"
 FRESH_SECONDS = 0.25  # with the assembler's own pace, a change reaches a camera within a second
 
 
 class RemoteStages:
     def __init__(self, bus: Bus) -> None:
-        self.queues = {service: Queue(bus, service) for service in ("embedding", "verification")}
+        self.queues = {service: Queue(bus, service) for service in QUEUED}
         self._facts = -math.inf, GalleryFacts()
 
-    def naming(self, call: Call) -> Naming:
+    def naming(self, call: Call, *, expression: bool) -> Naming:
         """For one call, and for the one model that the gallery has when it starts."""
         facts = self.facts(call)
         return Naming(
-            _Embedder(self.queues["embedding"], facts.model, call), _Matcher(self, facts, call)
+            _Embedder(self.queues["embedding"], facts.model, call),
+            _Matcher(self, facts, call),
+            _Reader(self.queues["expression"], call) if expression else None,
         )
 
     def facts(self, call: Call) -> GalleryFacts:
@@ -57,6 +62,18 @@ class _Embedder:
         ]
         answers = self._queue.ask("Embed", requests, EmbedResponse, self._call)
         return np.array([answer.vectors[0].values[:] for answer in answers], np.float32)
+
+
+class _Reader:
+    def __init__(self, queue: Queue, call: Call) -> None:
+        self._queue = queue
+        self._call = call
+
+    def read(self, crops: Pixels) -> Floats:
+        requests = [ReadRequest(crops=[crop.tobytes()]) for crop in crops]
+        answers = self._queue.ask("Read", requests, ReadResponse, self._call)
+        rows = [answer.looks[0].probabilities[:] for answer in answers]
+        return np.array(rows, np.float32).reshape(-1, len(LABELS))
 
 
 class _Matcher:

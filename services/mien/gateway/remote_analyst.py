@@ -7,7 +7,7 @@ from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, TypeVar
 
 import grpc
 
@@ -28,19 +28,26 @@ from mien.v1.gateway_pb2_grpc import GatewayStub
 
 log = logging.getLogger(__name__)
 
+Request = TypeVar("Request", media_pb2.Image, media_pb2.Frame, media_pb2.Chunk)
+
 RESUME_PAUSES = 1, 2, 4, 8
 
 
 class RemoteAnalyst:
-    def __init__(self, channel: grpc.Channel, server: str, timeout: float) -> None:
+    def __init__(
+        self, channel: grpc.Channel, server: str, timeout: float, *, expression: bool
+    ) -> None:
         self._channel = channel
         self._gateway = GatewayStub(channel)
         self._server = server
         self._timeout = timeout
+        self._expression = expression
 
     def analyze_still(self, still: Still, read: Callable[[], Picture]) -> Result:
         with calling(self._server):
-            answer = self._gateway.AnalyzePhoto(encode_photo(still.photo), self._timeout)
+            answer = self._gateway.AnalyzePhoto(
+                self._asking(encode_photo(still.photo)), self._timeout
+            )
         return decode_result(answer, still.label)
 
     def analyze_video(
@@ -56,7 +63,7 @@ class RemoteAnalyst:
             rest = (
                 encode_frame(each, live=False, compressed=False) for each in chain([first], frames)
             )
-            with Outbox(rest) as requests:
+            with Outbox(map(self._asking, rest)) as requests:
                 yield from self._results(self._gateway.AnalyzeFrames(requests), video.label)
 
     def _resuming(self, path: Path, label: str) -> Generator[Result, None, None]:
@@ -78,7 +85,10 @@ class RemoteAnalyst:
 
     def _upload(self, path: Path, label: str) -> Generator[Result, None, None]:
         try:
-            with path.open("rb") as file, Outbox(chunks_of(file, label)) as chunks:
+            with (
+                path.open("rb") as file,
+                Outbox(map(self._asking, chunks_of(file, label))) as chunks,
+            ):
                 yield from self._results(self._gateway.AnalyzeVideo(chunks), label)
         except OSError as error:
             raise MediaError(f"{label}: {error.strerror}") from error
@@ -90,11 +100,16 @@ class RemoteAnalyst:
         results = self._results(call, video.label)
         try:
             for frame in frames:
-                sent.put(encode_frame(frame, live=True, compressed=isinstance(video, Camera)))
+                message = encode_frame(frame, live=True, compressed=isinstance(video, Camera))
+                sent.put(self._asking(message))
                 yield next(results)
         finally:
             call.cancel()
             sent.put(None)
+
+    def _asking(self, message: Request) -> Request:
+        message.expression = self._expression
+        return message
 
     def _results(self, call: Any, label: str) -> Iterator[Result]:
         try:

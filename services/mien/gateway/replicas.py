@@ -72,6 +72,7 @@ class Replicas:
         self._credentials = credentials
         self._peers: dict[roster.Replica, Peer] = {}
         self._lock = threading.Lock()
+        self._expected = set(roster.SERVICES)  # and any other, once it has been seen
         self.running: list[roster.Replica] = []
 
     def refresh(self) -> None:
@@ -85,7 +86,8 @@ class Replicas:
             for replica in self._peers.keys() - set(running):
                 if not self._peers[replica].calls:
                     self._peers.pop(replica).channel.close()
-        for service in roster.SERVICES:
+        self._expected.update(replica.service for replica in running)
+        for service in self._expected.copy():
             REPLICAS.labels(service).set(self.count(service))
 
     def probe(self) -> None:

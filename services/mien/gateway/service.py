@@ -30,20 +30,27 @@ class GatewayService:
     def analyze_photo(self, image: Image, call: Call) -> Result:
         found = relay(self._gateway.replicas, _DETECT, image.SerializeToString(), call)
         faces = wire.decode_faces(detection_pb2.Faces.FromString(found))
-        return wire.encode_result(self._gateway.stages.naming(call).name_faces(faces, image.name))
+        naming = self._gateway.stages.naming(call, expression=image.expression)
+        return wire.encode_result(naming.name_faces(faces, image.name))
 
     def analyze_video(self, chunks: Iterator[Chunk], call: Call) -> Iterator[Results]:
         first, chunks = peek(chunks)
         feed = (FeedRequest(chunk=chunk) for chunk in chunks)
-        return self._analyze("file", feed, first.name, call, live=False)
+        return self._analyze(
+            "file", feed, first.name, call, live=False, expression=first.expression
+        )
 
     def analyze_frames(self, frames: Iterator[Frame], call: Call) -> Iterator[Results]:
         first, frames = peek(frames)
         feed = (FeedRequest(frame=frame) for frame in frames)
-        return self._analyze("frames", feed, first.image.name, call, live=first.live)
+        return self._analyze(
+            "frames", feed, first.image.name, call, live=first.live, expression=first.expression
+        )
 
     def add_camera(self, request: gateway_pb2.AddCameraRequest, call: Call) -> gateway_pb2.Camera:
-        camera = self._gateway.cameras.add(request.name, request.address)
+        camera = self._gateway.cameras.add(
+            request.name, request.address, expression=request.expression
+        )
         self._gateway.listing.wake()
         return listing(camera)
 
@@ -85,11 +92,17 @@ class GatewayService:
             raise
 
     def _analyze(
-        self, source: str, feed: Iterable[FeedRequest], label: str, call: Call, *, live: bool
+        self,
+        source: str,
+        feed: Iterable[FeedRequest],
+        label: str,
+        call: Call,
+        *,
+        live: bool,
+        expression: bool,
     ) -> Iterator[Results]:
         size = 1 if live else RESULTS_PER_MESSAGE
         with self._gateway.sessions.open(source, feed, call) as session:
-            batches = in_batches(
-                session.results(label, live=live), lambda batch: len(batch) >= size
-            )
+            results = session.results(label, live=live, expression=expression)
+            batches = in_batches(results, lambda batch: len(batch) >= size)
             yield from map(wire.encode_results, batches)

@@ -38,8 +38,9 @@ class Session:
         self._call = call
         self._failure: MienError | None = None
 
-    def results(self, label: str, *, live: bool) -> Iterator[Result]:
-        return self._stages.naming(self._call).name_tracks(self._tracked(), label, live=live)
+    def results(self, label: str, *, live: bool, expression: bool) -> Iterator[Result]:
+        naming = self._stages.naming(self._call, expression=expression)
+        return naming.name_tracks(self._tracked(), label, live=live)
 
     def entrust(self, owner: Peer, work: "grpc.Future[Any]") -> None:
         """The session lasts as long as each owner's call, and those as long as the client's."""

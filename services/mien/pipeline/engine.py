@@ -19,6 +19,7 @@ from mien.models.registry import SFACE, YUNET
 from mien.models.runtime import OnnxRuntime, Runtime
 from mien.pipeline.analysis import Stages
 from mien.pipeline.interface import Interface
+from mien.store.database import Database
 from mien.store.opening import open_database
 from mien.tracking.tracker import FaceTracker
 from mien.verification.archive import read_archive, write_archive
@@ -67,8 +68,8 @@ class Mien(Interface):
         self.gallery.forget(*names)
 
     def close(self) -> None:
-        if "gallery" in vars(self):
-            self.gallery.database.close()
+        if "database" in vars(self):
+            self.database.close()
 
     def _analyst(self, expression: bool) -> Stages:
         return replace(self.stages, reader=self.classifier) if expression else self.stages
@@ -80,8 +81,12 @@ class Mien(Interface):
         return self.gallery.add(read_archive(file, label))
 
     @cached_property
+    def database(self) -> Database:
+        return open_database(self.settings)
+
+    @cached_property
     def gallery(self) -> Gallery:
-        return Gallery(open_database(self.settings))
+        return Gallery(self.database)
 
     @cached_property
     def stages(self) -> Stages:
@@ -107,7 +112,7 @@ class Mien(Interface):
 
     @cached_property
     def shelf(self) -> ModelShelf:
-        return ModelShelf(self.gallery.database)
+        return ModelShelf(self.database)
 
     @cached_property
     def classifier(self) -> ActiveClassifier:

@@ -14,6 +14,7 @@ class EventKind(StrEnum):
     TRACK_STARTED = "track_started"
     PERSON_NAMED = "person_named"
     TRACK_ENDED = "track_ended"
+    EXPRESSION_CHANGED = "expression_changed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +29,14 @@ class Event:
     similarity: float | None = None
     cursor: int = 0
     """Its place among all stored events."""
+    expression: str | None = None
 
 
 @dataclass(slots=True)
 class _InView:
     last_seen: datetime
     person: str | None = None
+    expression: str | None = None
 
 
 class EventFinder:
@@ -58,6 +61,10 @@ class EventFinder:
                 yield Event(
                     EventKind.PERSON_NAMED, *self._origin, track, at, face.person, face.similarity
                 )
+            if face.expression and (label := face.expression.label) != seen.expression:
+                seen.expression = label
+                kind = EventKind.EXPRESSION_CHANGED
+                yield Event(kind, *self._origin, track, at, face.person, expression=label)
 
     def finish(self) -> list[Event]:
         return [self._end(track) for track in list(self._tracks)]

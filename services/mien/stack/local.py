@@ -14,10 +14,10 @@ from mien.bus import roster
 from mien.bus.connection import Bus
 from mien.core.errors import ServerError, SettingsError
 from mien.core.settings import Settings
-from mien.models.cache import prepared_model
-from mien.models.registry import REGISTRY
+from mien.models.cache import prepare_all
+from mien.serving.children import Child, stop
 from mien.serving.settings import LOOPBACK, ServerSettings, host_and_port
-from mien.stack.children import Child, stop
+from mien.stack.offers import can_train
 from mien.stack.serve import reach_bus
 
 POLL_SECONDS = 0.05
@@ -46,14 +46,13 @@ def local_stack(
     """One gateway, which listens as `front` says, and `counts` of the others, on loopback."""
     inner = _inner_services(counts)
     port, metrics_port = (_free(front.host, each) for each in (front.port, front.metrics_port))
-    for spec in REGISTRY:  # once, and not by several processes at a time
-        prepared_model(spec, settings)
+    prepare_all(settings)  # once, and not by several processes at a time
     with ExitStack() as stack:
         own_redis, url = ([], front.redis) if front.redis else _start_redis()
         stack.callback(stop, own_redis)
         bus = reach_bus(url)
 
-        environment = _environment(settings, url)
+        environment = os.environ | settings.as_variables() | {"MIEN_REDIS": url}
         plain = {name: text for name, text in environment.items() if name not in _FOR_THE_GATEWAY}
         services: dict[int, Child] = {}
         stack.callback(lambda: stop(list(services.values())))
@@ -67,10 +66,13 @@ def local_stack(
 
 def _inner_services(counts: Mapping[str, int]) -> list[str]:
     known = [service for service in roster.SERVICES if service != "gateway"]
-    if not all(name in known and 0 < count <= MOST_REPLICAS for name, count in counts.items()):
-        raise SettingsError(
-            f"replicas are SERVICE=N, with N up to {MOST_REPLICAS}, for {', '.join(known)}"
-        )
+    known += roster.TRAINING_SERVICES * can_train()
+    for name, count in counts.items():
+        least = 0 if name in roster.TRAINING_SERVICES else 1
+        if name not in known or not least <= count <= MOST_REPLICAS:
+            raise SettingsError(
+                f"replicas are SERVICE=N, with N up to {MOST_REPLICAS}, for {', '.join(known)}"
+            )
     return [service for service in known for _ in range(counts.get(service, 1))]
 
 
@@ -97,11 +99,6 @@ def _start_redis() -> tuple[list[Child], str]:
     """
     redis = Child("redis", [program, "-"], os.environ, configuration)
     return [redis], f"redis://:{password}@{LOOPBACK}:{port}"
-
-
-def _environment(settings: Settings, redis: str) -> dict[str, str]:
-    chosen = {f"MIEN_{name.upper()}": str(value or "") for name, value in vars(settings).items()}
-    return {**os.environ, **chosen, "MIEN_REDIS": redis, "MIEN_DATABASE_FILE": ""}
 
 
 def _serve(

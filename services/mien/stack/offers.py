@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from mien.bus import roster
@@ -17,6 +18,7 @@ from mien.serving.settings import ServerSettings
 
 if TYPE_CHECKING:
     from mien.store.database import Database
+    from mien.training.jobs.broker import Broker
 
 DEFAULT_EVENT_DAYS = 30
 
@@ -76,6 +78,24 @@ def embedding(settings: Settings, server: ServerSettings, bus: Bus | None) -> Of
     return Offer(methods_of(service, "Embedding"), queued=["Embed"])
 
 
+def expression(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
+    from mien.expression.classifier import ActiveClassifier
+    from mien.expression.service import ExpressionService
+    from mien.expression.shelf import ModelShelf
+    from mien.models.runtime import OnnxRuntime
+    from mien.store.opening import open_database
+
+    database = open_database(settings)
+    active = ActiveClassifier(ModelShelf(database), OnnxRuntime(settings))
+    active.current()
+    return Offer(
+        methods_of(ExpressionService(active), "Expression"),
+        queued=["Read"],
+        check=partial(_check_database, database, bus),
+        close=database.close,
+    )
+
+
 def verification(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
     """It has models of its own for enrolment and checks, so those need no other service."""
     from mien.pipeline import Mien
@@ -85,30 +105,77 @@ def verification(settings: Settings, server: ServerSettings, bus: Bus | None) ->
     return Offer(
         methods_of(VerificationService(mien.verifier, mien.gallery, mien.matcher), "Verification"),
         queued=["Search", "DescribeGallery"],
-        check=partial(_check_database, mien.gallery.database, bus),
+        check=partial(_check_database, mien.database, bus),
         close=mien.close,
     )
 
 
 def gateway(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
+    from mien.expression.shelf import ModelShelf
+    from mien.gateway.models import ModelsService
     from mien.gateway.parts import Gateway
     from mien.gateway.relay import relayed_methods
     from mien.gateway.service import GatewayService
     from mien.media.hosts import allowed_hosts
     from mien.store.opening import open_database
 
-    if bus is None:
-        raise SettingsError("a gateway needs Redis: set MIEN_REDIS, or use `mien up`")
+    bus = _needed(bus, "a gateway")
     credentials = replace(server, tls_ca=server.tls_ca or server.tls_cert)
     kept = variable("MIEN_EVENT_DAYS", _days) or timedelta(DEFAULT_EVENT_DAYS)
     database = open_database(settings)
     parts = Gateway(bus, database, credentials, allowed_hosts(), kept)
     return Offer(
-        methods_of(GatewayService(parts), "Gateway") + relayed_methods(parts.replicas),
+        methods_of(GatewayService(parts), "Gateway")
+        + methods_of(ModelsService(ModelShelf(database)), "Models")
+        + relayed_methods(parts.replicas),
         check=partial(_check_database, database, bus),
         pages={"/targets": ("application/json", parts.scrape_targets)},
         close=parts.close,
     )
+
+
+def training(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
+    broker = _broker(bus, "the training service")
+
+    from mien.pipeline import Mien
+    from mien.training.jobs.service import TrainingService
+
+    mien = Mien(**vars(settings))
+    service = TrainingService(mien, broker)
+    check = partial(_check_database, mien.database, bus)
+    return Offer(methods_of(service, "Training"), check=check, close=service.close)
+
+
+def worker(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
+    broker = _broker(bus, "a worker")
+
+    from mien.store.opening import open_database
+    from mien.training.jobs.worker import TrainingWorker
+
+    database = open_database(settings)
+    check = partial(_check_database, database, bus)
+    return Offer([], check=check, close=TrainingWorker(settings, database, broker).close)
+
+
+def can_train() -> bool:
+    return all(map(find_spec, ("celery", "onnxscript", "torch")))
+
+
+def _broker(bus: Bus | None, user: str) -> "Broker":
+    if not can_train():
+        raise SettingsError(
+            f"{user} needs the train extra: pip install '.[train]' in Mien's folder"
+        )
+
+    from mien.training.jobs.broker import Broker
+
+    return Broker(_needed(bus, user))
+
+
+def _needed(bus: Bus | None, user: str) -> Bus:
+    if bus is None:
+        raise SettingsError(f"{user} needs Redis: set MIEN_REDIS, or use `mien up`")
+    return bus
 
 
 def _check_database(database: "Database", bus: Bus | None) -> None:
@@ -123,4 +190,16 @@ def _days(text: str) -> timedelta:
     return timedelta(days)
 
 
-OFFERS = {each.__name__: each for each in (gateway, detection, tracking, embedding, verification)}
+OFFERS = {
+    each.__name__: each
+    for each in (
+        gateway,
+        detection,
+        tracking,
+        embedding,
+        expression,
+        verification,
+        training,
+        worker,
+    )
+}

@@ -1,7 +1,7 @@
 """Unlabelled faces from the user's own camera."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 import numpy as np
@@ -13,16 +13,21 @@ from mien.expression.following import SAMPLE_SECONDS, readable
 from mien.expression.framing import grey
 from mien.media.camera import Camera
 from mien.media.photos import read_photo
-from mien.media.sources import Source, Still
+from mien.media.sources import Source, SourceLike, Still, find_sources
 from mien.pipeline.analysis import Stages
 
 FEWEST_FACES, MOST_FACES = 100, 20_000
 
 
-def faces_in(sources: Sequence[Source], stages: Stages) -> Pixels:
-    """Grey crops, a few a second. Of very long footage, an even sample that is always the same."""
+def recordings(given: Iterable[SourceLike]) -> list[Source]:
+    sources = [source for each in given for source in find_sources(each)]
     if any(isinstance(source, Camera) for source in sources):
         raise DatasetError("a live camera never ends; record some of its footage, and give that")
+    return sources
+
+
+def faces_in(sources: Iterable[Source], stages: Stages) -> Pixels:
+    """Grey crops, a few a second. Of very long footage, an even sample that is always the same."""
     kept: list[Pixels] = []
     chance = random.Random(0)
     seen = (faces for source in sources for faces in _sampled(source, stages))

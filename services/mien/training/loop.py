@@ -64,6 +64,10 @@ class Step:
     epochs_done: float
     history: Sequence[Epoch]
 
+    @property
+    def score(self) -> float | None:
+        return self.history[-1].score if self.history else None
+
 
 def fit(
     course: Course[Net], checkpoint: Path, on_step: Callable[[Step], None]

@@ -9,7 +9,7 @@ from mien.core.errors import SettingsError
 from mien.training.recipes.expression import ExpressionRecipe
 from mien.training.recipes.head import Head
 from mien.training.recipes.m_densenet import MDenseNet
-from mien.training.recipes.transfer import Adapt, Sge
+from mien.training.recipes.transfer import Adapt, Sge, Transfer
 
 RECIPES: dict[str, type[ExpressionRecipe]] = {
     "head": Head,
@@ -37,6 +37,13 @@ def options_of(recipe: str, given: Mapping[str, object]) -> dict[str, Any]:
             raise SettingsError(f"{recipe} has no option {name!r}; it has {', '.join(settable)}")
         options[option.name] = _parsed(option, str(value))
     return options
+
+
+def check_footage(recipe: str, *, is_given: bool) -> None:
+    if RECIPES[recipe] is Adapt and not is_given:
+        raise SettingsError("adapt needs footage of your camera, as its --target")
+    if is_given and not issubclass(RECIPES[recipe], Transfer):
+        raise SettingsError(f"{recipe} learns only from labelled faces, and takes no --target")
 
 
 def _is_option(option: Field[Any]) -> bool:

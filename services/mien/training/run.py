@@ -13,21 +13,23 @@ import filelock
 import numpy as np
 import torch
 
-from mien.core.errors import ModelError, SettingsError
+from mien.core.errors import ModelError
 from mien.evaluation.expression import score_expressions
 from mien.evaluation.expression_faces import LabelledFaces, frame_faces
 from mien.evaluation.expression_labels import Split
 from mien.evaluation.expression_sets import read_examples
 from mien.evaluation.report import Plot, Progress, Report, no_progress
 from mien.expression.classifier import Classifier
-from mien.media.sources import SourceLike, find_sources
+from mien.media.sources import SourceLike
 from mien.models.trained import Card, TrainedModel
 from mien.pipeline import Mien
+from mien.pipeline.interface import PathLike
 from mien.training.calibration import calibrate
 from mien.training.export import to_onnx
-from mien.training.footage import faces_in
+from mien.training.footage import faces_in, recordings
 from mien.training.loop import Epoch, Step, fit
-from mien.training.options import RECIPES, options_of
+from mien.training.material import Material, described
+from mien.training.options import RECIPES, check_footage, options_of
 from mien.training.recipes.expression import ExpressionRecipe
 from mien.training.recipes.transfer import Adapt, Transfer
 
@@ -42,7 +44,7 @@ class Outcome:
 def train(
     mien: Mien,
     recipe: str,
-    data: Path,
+    data: PathLike,
     *,
     target: Sequence[SourceLike] = (),
     options: Mapping[str, object] | None = None,
@@ -51,37 +53,45 @@ def train(
 ) -> Outcome:
     """The same call again, after an interruption, goes on from the last whole epoch."""
     chosen = options_of(recipe, options or {})
-    examples = read_examples(data)
-    given = _unlabelled(mien, recipe, target)
-    active = mien.shelf.model(mien.shelf.active_name())
+    check_footage(recipe, is_given=bool(target))
+    examples = read_examples(data := Path(data))
+    unlabelled = faces_in(recordings(target), mien.stages) if target else None
     faces = frame_faces(examples, mien.runtime, progress)
-    common: dict[str, Any] = {"faces": faces, "runtime": mien.runtime}
+    material = Material(described(data.resolve().name, len(faces)), faces, unlabelled)
+    runs = mien.settings.data / "runs"
+    with run_recipe(mien, recipe, chosen, material, runs, on_step) as (model, report):
+        name = mien.shelf.add(model.card, model.onnx)
+    return Outcome(name, replace(report, name=name))
+
+
+@contextmanager
+def run_recipe(
+    mien: Mien,
+    recipe: str,
+    options: Mapping[str, Any],
+    material: Material,
+    runs: Path,
+    on_step: Callable[[Step], None],
+) -> Iterator[tuple[TrainedModel, Report]]:
+    """Its checkpoint stays below `runs` until the block has put the model somewhere safe."""
+    active = mien.shelf.model(mien.shelf.active_name())
+    common: dict[str, Any] = {"faces": material.faces, "runtime": mien.runtime}
+    given: dict[str, Any] = {} if material.target is None else {"target": material.target}
     network, network_options = recipe, {}
     if RECIPES[recipe] is Adapt:
         network = active.card.network
         network_options = _layer_options(active.card)
-        layers = RECIPES[network](**common, **options_of(network, network_options)).network()
-        given |= {"start": active, "layers": layers}
-    course = RECIPES[recipe](**common, **given, **chosen)
+        chosen = options_of(network, network_options)
+        given |= {"start": active, "layers": RECIPES[network](**common, **chosen).network()}
+    course = RECIPES[recipe](**common, **given, **options)
 
-    with _run_folder(mien, recipe, chosen, course) as folder:
+    with _run_folder(runs, recipe, options, course) as folder:
         onnx, history = _fit_and_export(course, folder / "checkpoint.pt", on_step)
-        described = f"{data.resolve().name}, {len(faces):,} faces"
-        card = Card(recipe, chosen | network_options, described, 0, network, course.on_trunk)
-        report = _report(mien, TrainedModel(recipe, card, onnx), active, faces, history)
-        name = mien.shelf.add(replace(card, score=round(report.figures["accuracy"], 4)), onnx)
-    return Outcome(name, replace(report, name=name))
-
-
-def _unlabelled(mien: Mien, recipe: str, target: Sequence[SourceLike]) -> dict[str, Any]:
-    if not target:
-        if RECIPES[recipe] is Adapt:
-            raise SettingsError("adapt needs footage of your camera, as its --target")
-        return {}
-    if not issubclass(RECIPES[recipe], Transfer):
-        raise SettingsError(f"{recipe} learns only from labelled faces, and takes no --target")
-    sources = [source for each in target for source in find_sources(each)]
-    return {"target": faces_in(sources, mien.stages)}
+        every_option = {**options, **network_options}
+        card = Card(recipe, every_option, material.description, 0, network, course.on_trunk)
+        report = _report(mien, TrainedModel(recipe, card, onnx), active, material.faces, history)
+        card = replace(card, score=round(report.figures["accuracy"], 4))
+        yield TrainedModel(recipe, card, onnx), report
 
 
 def _layer_options(card: Card) -> dict[str, Any]:
@@ -91,7 +101,7 @@ def _layer_options(card: Card) -> dict[str, Any]:
 
 @contextmanager
 def _run_folder(
-    mien: Mien, recipe: str, options: Mapping[str, Any], course: ExpressionRecipe
+    runs: Path, recipe: str, options: Mapping[str, Any], course: ExpressionRecipe
 ) -> Iterator[Path]:
     """One folder for each distinct run, which goes when the run has succeeded."""
     digest = hashlib.sha256(json.dumps([recipe, options]).encode())
@@ -101,7 +111,7 @@ def _run_folder(
         digest.update(np.ascontiguousarray(course.target).data)
     if isinstance(course, Adapt):
         digest.update(course.start.onnx)
-    folder = mien.settings.data / "runs" / digest.hexdigest()[:16]
+    folder = runs / digest.hexdigest()[:16]
     folder.mkdir(0o700, parents=True, exist_ok=True)
     try:
         with filelock.FileLock(folder / "lock", blocking=False):

@@ -25,6 +25,7 @@ def key(*parts: object) -> str:
 
 class Bus:
     def __init__(self, url: str) -> None:
+        self.url = url
         try:
             self._redis = redis.Redis.from_url(
                 url,

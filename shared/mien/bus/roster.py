@@ -6,7 +6,9 @@ from typing import NamedTuple
 from mien.bus.connection import Bus, key
 from mien.core.errors import UnavailableError
 
-SERVICES = ("gateway", "detection", "tracking", "embedding", "verification")
+SERVICES = ("gateway", "detection", "tracking", "embedding", "expression", "verification")
+TRAINING_SERVICES = ("training", "worker")
+"""A stack works without these."""
 ROSTER, DATABASE = key("roster"), key("database")
 HEARTBEAT_SECONDS = 1.0
 FORGET_SECONDS = 3.5

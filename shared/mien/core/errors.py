@@ -34,7 +34,15 @@ class UnusablePhotoError(MienError):
 
 
 class DatasetError(MienError):
-    """An evaluation set is not in the expected layout."""
+    """A set for evaluation or training is not in the expected layout."""
+
+
+class JobError(MienError):
+    """A training job failed, or is not in a state that allows what was asked."""
+
+
+class UnknownJobError(JobError):
+    """There is no such job, or no such upload."""
 
 
 class CameraError(MienError):

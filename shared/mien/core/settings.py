@@ -56,3 +56,8 @@ class Settings:
             raise SettingsError(
                 "the false-match rate must lie between 1e-9 and 0.2 (0.01 is one in a hundred)"
             )
+
+    def as_variables(self) -> dict[str, str]:
+        """For a child process that is to have the same."""
+        chosen = {f"MIEN_{name.upper()}": str(value or "") for name, value in vars(self).items()}
+        return chosen | {"MIEN_DATABASE_FILE": ""}

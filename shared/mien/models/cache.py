@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from mien.core.errors import ModelError
 from mien.core.files import replacing
 from mien.core.settings import Settings
-from mien.models.registry import REGISTRY, ModelSpec, TrunkSpec
+from mien.models.registry import REGISTRY, SFACE_TRUNK, ModelSpec, TrunkSpec
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +52,12 @@ def prepared_trunk(spec: TrunkSpec, settings: Settings) -> Path:
         model = prepare_trunk(prepared_model(spec.embedder, settings), spec.last_layer)
         _keep(model.SerializeToString(), target)
     return target
+
+
+def prepare_all(settings: Settings) -> dict[str, Path]:
+    """After this, the cache may be read-only. Gives each model's path by its id."""
+    paths = {spec.id: prepared_model(spec, settings) for spec in REGISTRY}
+    return paths | {SFACE_TRUNK.id: prepared_trunk(SFACE_TRUNK, settings)}
 
 
 def _keep(model: bytes, target: Path) -> None:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
 SHIPPED = Path(__file__).with_name("expression.onnx")
 SHIPPED_NAME = "expression-0"
@@ -30,6 +31,24 @@ class TrainedModel:
     name: str
     card: Card = field(hash=False)
     onnx: bytes = field(repr=False)
+
+
+class Listing(NamedTuple):
+    name: str
+    card: Card
+    active: bool
+
+
+class Shelf(Protocol):
+    """The trained models of an engine or of a stack."""
+
+    def listing(self) -> list[Listing]: ...
+
+    def activate(self, name: str) -> None:
+        """Runs that are under way follow within a second."""
+
+    def roll_back(self) -> str:
+        """Undo the last activation. Gives the name of the model that is then active."""
 
 
 def shipped_model() -> TrainedModel:

@@ -2,6 +2,7 @@
 
 import ctypes
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -58,7 +59,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             start_new_session=True,  # Ctrl-C is for the parent, which stops them in order
-            preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+            preexec_fn=die_with_parent if os.name == "posix" else None,
         )
         assert self.process.stdin
         with suppress(BrokenPipeError), self.process.stdin as pipe:
@@ -77,6 +78,7 @@ def stop(children: Sequence[Child]) -> None:
             child.process.kill()
 
 
-def _die_with_parent() -> None:
+def die_with_parent() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)

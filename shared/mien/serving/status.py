@@ -17,6 +17,7 @@ _CODES: dict[type, StatusCode] = {
     MienError: StatusCode.INVALID_ARGUMENT,
     errors.UnknownPersonError: StatusCode.NOT_FOUND,
     errors.UnknownCameraError: StatusCode.NOT_FOUND,
+    errors.UnknownJobError: StatusCode.NOT_FOUND,
     errors.NameTakenError: StatusCode.ALREADY_EXISTS,
     errors.AccessError: StatusCode.UNAUTHENTICATED,
     errors.ForbiddenHostError: StatusCode.PERMISSION_DENIED,

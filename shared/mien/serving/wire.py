@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 
 from mien.core.arrays import Floats, Pixels
 from mien.core.errors import ModelError, RequestError
+from mien.core.expressions import Expression
 from mien.core.faces import CROP_SIDE, NO_FACES, Faces, Sighting, TrackedFrame
 from mien.core.results import Face, Pose, Result, Status
 from mien.serving.status import as_text
@@ -17,6 +18,7 @@ from mien.v1 import detection_pb2, results_pb2, tracking_pb2
 
 CROP_SHAPE = CROP_SIDE, CROP_SIDE, 3
 CROP_BYTES = math.prod(CROP_SHAPE)
+MAX_CROPS = 256
 LARGEST_NUMBER = 1e9
 _COLUMNS = {"boxes": (4,), "scores": (), "landmarks": (5, 2), "poses": (3,), "merits": (4,)}
 
@@ -44,6 +46,12 @@ def decode_crops(crops: Sequence[bytes]) -> Pixels:
     if any(len(crop) != CROP_BYTES for crop in crops):
         raise RequestError(f"a crop must be {CROP_SIDE}x{CROP_SIDE} RGB: {CROP_BYTES:,} bytes")
     return np.frombuffer(b"".join(crops), np.uint8).reshape(-1, *CROP_SHAPE)
+
+
+def requested_crops(crops: Sequence[bytes]) -> Pixels:
+    if len(crops) > MAX_CROPS:
+        raise RequestError(f"a call may have up to {MAX_CROPS} crops")
+    return decode_crops(crops)
 
 
 def encode_faces(faces: Faces) -> detection_pb2.Faces:
@@ -107,6 +115,7 @@ def encode_result(result: Result) -> results_pb2.Result:
             status=STATUS_NUMBERS[face.status],
             person=face.person,
             similarity=face.similarity,
+            expression=_encode_look(face.expression),
         )
         for face in result.faces
     ]
@@ -139,4 +148,13 @@ def _decode_face(face: results_pb2.Face) -> Face:
         status=STATUSES[face.status],
         person=optional(face, "person"),
         similarity=optional(face, "similarity"),
+        expression=_decode_look(optional(face, "expression")),
     )
+
+
+def _encode_look(seen: Expression | None) -> results_pb2.Look | None:
+    return results_pb2.Look(label=seen.label, probabilities=seen.probabilities) if seen else None
+
+
+def _decode_look(look: results_pb2.Look | None) -> Expression | None:
+    return Expression(look.label, tuple(look.probabilities)) if look else None

@@ -2,7 +2,8 @@
 
 import sqlalchemy as sa
 
-VERSION = "0003"
+VERSION = "0004"
+LARGEST_ID = 2**31 - 1  # PostgreSQL refuses to compare one with more
 
 metadata = sa.MetaData()
 
@@ -65,6 +66,7 @@ cameras = sa.Table(
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("key", sa.Text, nullable=False, unique=True),  # the name, without its letter case
     sa.Column("address", sa.Text, nullable=False),  # with its password
+    sa.Column("expression", sa.Boolean, nullable=False, server_default=sa.false()),
     sqlite_autoincrement=True,
 )
 
@@ -85,6 +87,7 @@ events = sa.Table(
     sa.Column("at", sa.DateTime, nullable=False, index=True),  # UTC
     sa.Column("person_id", sa.ForeignKey("people.id", ondelete="SET NULL"), index=True),
     sa.Column("similarity", sa.Float),
+    sa.Column("expression", sa.Text),
 )
 
 # One row. Writers take their cursors from it, and so commit them in order.
@@ -113,4 +116,44 @@ activations = sa.Table(
     metadata,
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("model_id", sa.ForeignKey("models.id")),
+)
+
+uploads = sa.Table(
+    "uploads",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("name", sa.Text),  # null until all of its parts are there
+    sa.Column("expires_at", sa.DateTime, nullable=False),  # UTC; an unfinished job keeps it longer
+    sqlite_autoincrement=True,
+)
+
+# An upload's arrays, in pieces, so that storing one never holds up other writers for long.
+upload_parts = sa.Table(
+    "upload_parts",
+    metadata,
+    sa.Column("upload_id", sa.ForeignKey("uploads.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("column", sa.Text, primary_key=True),
+    sa.Column("start", sa.Integer, primary_key=True),
+    sa.Column("rows", sa.LargeBinary, nullable=False),  # NumPy's .npy
+)
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("recipe", sa.Text, nullable=False),
+    sa.Column("options", sa.JSON, nullable=False),
+    sa.Column("upload_id", sa.ForeignKey("uploads.id", ondelete="SET NULL")),
+    sa.Column("data", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False, index=True),
+    sa.Column("submitted_at", sa.DateTime, nullable=False),  # UTC
+    sa.Column("attempts", sa.Integer, nullable=False),  # only the latest may write to the row
+    sa.Column("beats", sa.Integer, nullable=False),  # grows while an attempt lives
+    sa.Column("deaths", sa.Integer, nullable=False),  # of attempts, since the last whole epoch
+    sa.Column("epochs_done", sa.Float, nullable=False),
+    sa.Column("score", sa.Float),
+    sa.Column("error", sa.Text),
+    sa.Column("model", sa.Text),
+    sa.Column("report", sa.LargeBinary),  # a mien.v1.Report
+    sqlite_autoincrement=True,
 )

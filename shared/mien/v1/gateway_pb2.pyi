@@ -26,21 +26,25 @@ class AddCameraRequest(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     ADDRESS_FIELD_NUMBER: _builtins.int
+    EXPRESSION_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Up to 200 characters in any script. Its letter case is ignored."""
     address: _builtins.str
     """An rtsp://, rtsps://, http:// or https:// address, with its login if it needs one. Up to 2,000
     characters.
     """
+    expression: _builtins.bool
+    """Also read expressions, and store an event whenever one changes."""
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         address: _builtins.str = ...,
+        expression: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "expression", b"expression", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -116,6 +120,7 @@ class Camera(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     RECEIVED_FIELD_NUMBER: _builtins.int
     DROPPED_FIELD_NUMBER: _builtins.int
+    EXPRESSION_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     address: _builtins.str
     """Without its login, and with secret parameters masked."""
@@ -127,6 +132,7 @@ class Camera(_message.Message):
     the camera on.
     """
     dropped: _builtins.int
+    expression: _builtins.bool
     def __init__(
         self,
         *,
@@ -136,10 +142,11 @@ class Camera(_message.Message):
         error: _builtins.str = ...,
         received: _builtins.int = ...,
         dropped: _builtins.int = ...,
+        expression: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "dropped", b"dropped", "error", b"error", "name", b"name", "received", b"received", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "dropped", b"dropped", "error", b"error", "expression", b"expression", "name", b"name", "received", b"received", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -218,6 +225,8 @@ class Event(_message.Message):
         """It was recognised."""
         KIND_TRACK_ENDED: Event._Kind.ValueType  # 3
         """It has not been seen for a while. `at` is when it last was."""
+        KIND_EXPRESSION_CHANGED: Event._Kind.ValueType  # 4
+        """Its expression was first read, or is now another. Only on a camera that reads them."""
 
     class Kind(_Kind, metaclass=_KindEnumTypeWrapper):
         """Later versions may add kinds."""
@@ -229,6 +238,8 @@ class Event(_message.Message):
     """It was recognised."""
     KIND_TRACK_ENDED: Event.Kind.ValueType  # 3
     """It has not been seen for a while. `at` is when it last was."""
+    KIND_EXPRESSION_CHANGED: Event.Kind.ValueType  # 4
+    """Its expression was first read, or is now another. Only on a camera that reads them."""
 
     CURSOR_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
@@ -238,6 +249,7 @@ class Event(_message.Message):
     AT_FIELD_NUMBER: _builtins.int
     PERSON_FIELD_NUMBER: _builtins.int
     SIMILARITY_FIELD_NUMBER: _builtins.int
+    EXPRESSION_FIELD_NUMBER: _builtins.int
     cursor: _builtins.int
     """Grows with every event of the stack."""
     kind: Global___Event.Kind.ValueType
@@ -251,6 +263,8 @@ class Event(_message.Message):
     """Who the track shows, under their present name. Absent if nobody known."""
     similarity: _builtins.float
     """With KIND_PERSON_NAMED."""
+    expression: _builtins.str
+    """With KIND_EXPRESSION_CHANGED: the new label."""
     @_builtins.property
     def at(self) -> _timestamp_pb2.Timestamp:
         """When the frame reached the server."""
@@ -266,15 +280,20 @@ class Event(_message.Message):
         at: _timestamp_pb2.Timestamp | None = ...,
         person: _builtins.str | None = ...,
         similarity: _builtins.float | None = ...,
+        expression: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_person", b"_person", "_similarity", b"_similarity", "at", b"at", "person", b"person", "similarity", b"similarity"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_expression", b"_expression", "_person", b"_person", "_similarity", b"_similarity", "at", b"at", "expression", b"expression", "person", b"person", "similarity", b"similarity"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_person", b"_person", "_similarity", b"_similarity", "at", b"at", "camera", b"camera", "cursor", b"cursor", "kind", b"kind", "person", b"person", "run", b"run", "similarity", b"similarity", "track", b"track"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_expression", b"_expression", "_person", b"_person", "_similarity", b"_similarity", "at", b"at", "camera", b"camera", "cursor", b"cursor", "expression", b"expression", "kind", b"kind", "person", b"person", "run", b"run", "similarity", b"similarity", "track", b"track"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__expression: _TypeAlias = _typing.Literal["expression"]  # noqa: Y015
+    _WhichOneofArgType__expression: _TypeAlias = _typing.Literal["_expression", b"_expression"]  # noqa: Y015
     _WhichOneofReturnType__person: _TypeAlias = _typing.Literal["person"]  # noqa: Y015
     _WhichOneofArgType__person: _TypeAlias = _typing.Literal["_person", b"_person"]  # noqa: Y015
     _WhichOneofReturnType__similarity: _TypeAlias = _typing.Literal["similarity"]  # noqa: Y015
     _WhichOneofArgType__similarity: _TypeAlias = _typing.Literal["_similarity", b"_similarity"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__expression) -> _WhichOneofReturnType__expression | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__person) -> _WhichOneofReturnType__person | None: ...
     @_typing.overload

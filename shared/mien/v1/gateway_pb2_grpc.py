@@ -29,7 +29,8 @@ if _version_not_supported:
 
 
 class GatewayStub:
-    """The front door. Its address also answers for Detection, Tracking, Embedding and Verification.
+    """The front door. Its address also answers for Detection, Tracking, Embedding, Expression,
+    Verification, Training and Models.
 
     All of Mien's services follow these rules.
 
@@ -42,7 +43,7 @@ class GatewayStub:
 
     Errors: the status's message is written for a person to read.
     INVALID_ARGUMENT     the request is at fault; repeating it will not help
-    NOT_FOUND            no such person or camera
+    NOT_FOUND            no such person, camera, job or upload
     ALREADY_EXISTS       the name is taken
     UNAUTHENTICATED      the token is missing or wrong
     PERMISSION_DENIED    the operator does not allow that camera's host
@@ -103,7 +104,8 @@ class GatewayStub:
 
 
 class GatewayServicer:
-    """The front door. Its address also answers for Detection, Tracking, Embedding and Verification.
+    """The front door. Its address also answers for Detection, Tracking, Embedding, Expression,
+    Verification, Training and Models.
 
     All of Mien's services follow these rules.
 
@@ -116,7 +118,7 @@ class GatewayServicer:
 
     Errors: the status's message is written for a person to read.
     INVALID_ARGUMENT     the request is at fault; repeating it will not help
-    NOT_FOUND            no such person or camera
+    NOT_FOUND            no such person, camera, job or upload
     ALREADY_EXISTS       the name is taken
     UNAUTHENTICATED      the token is missing or wrong
     PERMISSION_DENIED    the operator does not allow that camera's host
@@ -245,7 +247,8 @@ def add_GatewayServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class Gateway:
-    """The front door. Its address also answers for Detection, Tracking, Embedding and Verification.
+    """The front door. Its address also answers for Detection, Tracking, Embedding, Expression,
+    Verification, Training and Models.
 
     All of Mien's services follow these rules.
 
@@ -258,7 +261,7 @@ class Gateway:
 
     Errors: the status's message is written for a person to read.
     INVALID_ARGUMENT     the request is at fault; repeating it will not help
-    NOT_FOUND            no such person or camera
+    NOT_FOUND            no such person, camera, job or upload
     ALREADY_EXISTS       the name is taken
     UNAUTHENTICATED      the token is missing or wrong
     PERMISSION_DENIED    the operator does not allow that camera's host

@@ -16,7 +16,8 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class GatewayStub:
-    """The front door. Its address also answers for Detection, Tracking, Embedding and Verification.
+    """The front door. Its address also answers for Detection, Tracking, Embedding, Expression,
+    Verification, Training and Models.
 
     All of Mien's services follow these rules.
 
@@ -29,7 +30,7 @@ class GatewayStub:
 
     Errors: the status's message is written for a person to read.
       INVALID_ARGUMENT     the request is at fault; repeating it will not help
-      NOT_FOUND            no such person or camera
+      NOT_FOUND            no such person, camera, job or upload
       ALREADY_EXISTS       the name is taken
       UNAUTHENTICATED      the token is missing or wrong
       PERMISSION_DENIED    the operator does not allow that camera's host
@@ -74,7 +75,8 @@ class GatewayStub:
     """
 
 class GatewayServicer(metaclass=_abc_1.ABCMeta):
-    """The front door. Its address also answers for Detection, Tracking, Embedding and Verification.
+    """The front door. Its address also answers for Detection, Tracking, Embedding, Expression,
+    Verification, Training and Models.
 
     All of Mien's services follow these rules.
 
@@ -87,7 +89,7 @@ class GatewayServicer(metaclass=_abc_1.ABCMeta):
 
     Errors: the status's message is written for a person to read.
       INVALID_ARGUMENT     the request is at fault; repeating it will not help
-      NOT_FOUND            no such person or camera
+      NOT_FOUND            no such person, camera, job or upload
       ALREADY_EXISTS       the name is taken
       UNAUTHENTICATED      the token is missing or wrong
       PERMISSION_DENIED    the operator does not allow that camera's host

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13mien/v1/media.proto\x12\x07mien.v1\"S\n\x05Image\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x04\x66ile\x18\x02 \x01(\x0cH\x00\x12!\n\x06pixels\x18\x03 \x01(\x0b\x32\x0f.mien.v1.PixelsH\x00\x42\t\n\x07\x63ontent\"4\n\x06Pixels\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x0b\n\x03rgb\x18\x03 \x01(\x0c\"`\n\x05\x46rame\x12\x1d\n\x05image\x18\x01 \x01(\x0b\x32\x0e.mien.v1.Image\x12\x0c\n\x04time\x18\x02 \x01(\x01\x12\x12\n\x05index\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x0c\n\x04live\x18\x04 \x01(\x08\x42\x08\n\x06_index\"1\n\x05\x43hunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13mien/v1/media.proto\x12\x07mien.v1\"g\n\x05Image\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x04\x66ile\x18\x02 \x01(\x0cH\x00\x12!\n\x06pixels\x18\x03 \x01(\x0b\x32\x0f.mien.v1.PixelsH\x00\x12\x12\n\nexpression\x18\x04 \x01(\x08\x42\t\n\x07\x63ontent\"4\n\x06Pixels\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x0b\n\x03rgb\x18\x03 \x01(\x0c\"t\n\x05\x46rame\x12\x1d\n\x05image\x18\x01 \x01(\x0b\x32\x0e.mien.v1.Image\x12\x0c\n\x04time\x18\x02 \x01(\x01\x12\x12\n\x05index\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x0c\n\x04live\x18\x04 \x01(\x08\x12\x12\n\nexpression\x18\x05 \x01(\x08\x42\x08\n\x06_index\"E\n\x05\x43hunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04size\x18\x03 \x01(\x04\x12\x12\n\nexpression\x18\x04 \x01(\x08\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,11 +32,11 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'mien.v1.media_pb2', _global
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_IMAGE']._serialized_start=32
-  _globals['_IMAGE']._serialized_end=115
-  _globals['_PIXELS']._serialized_start=117
-  _globals['_PIXELS']._serialized_end=169
-  _globals['_FRAME']._serialized_start=171
-  _globals['_FRAME']._serialized_end=267
-  _globals['_CHUNK']._serialized_start=269
-  _globals['_CHUNK']._serialized_end=318
+  _globals['_IMAGE']._serialized_end=135
+  _globals['_PIXELS']._serialized_start=137
+  _globals['_PIXELS']._serialized_end=189
+  _globals['_FRAME']._serialized_start=191
+  _globals['_FRAME']._serialized_end=307
+  _globals['_CHUNK']._serialized_start=309
+  _globals['_CHUNK']._serialized_end=378
 # @@protoc_insertion_point(module_scope)

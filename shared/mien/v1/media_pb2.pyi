@@ -29,12 +29,15 @@ class Image(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     FILE_FIELD_NUMBER: _builtins.int
     PIXELS_FIELD_NUMBER: _builtins.int
+    EXPRESSION_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """What to call it in results and errors, such as the file's name. Optional."""
     file: _builtins.bytes
     """A whole JPEG, PNG, HEIC, WebP, AVIF, TIFF, BMP, GIF, PPM or JPEG 2000 file, of up to 210
     megapixels. Its EXIF orientation is applied.
     """
+    expression: _builtins.bool
+    """For Gateway.AnalyzePhoto: also read each face's expression."""
     @_builtins.property
     def pixels(self) -> Global___Pixels: ...
     def __init__(
@@ -43,10 +46,11 @@ class Image(_message.Message):
         name: _builtins.str = ...,
         file: _builtins.bytes = ...,
         pixels: Global___Pixels | None = ...,
+        expression: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "file", b"file", "pixels", b"pixels"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "file", b"file", "name", b"name", "pixels", b"pixels"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "expression", b"expression", "file", b"file", "name", b"name", "pixels", b"pixels"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_content: _TypeAlias = _typing.Literal["file", "pixels"]  # noqa: Y015
     _WhichOneofArgType_content: _TypeAlias = _typing.Literal["content", b"content"]  # noqa: Y015
@@ -92,6 +96,7 @@ class Frame(_message.Message):
     TIME_FIELD_NUMBER: _builtins.int
     INDEX_FIELD_NUMBER: _builtins.int
     LIVE_FIELD_NUMBER: _builtins.int
+    EXPRESSION_FIELD_NUMBER: _builtins.int
     time: _builtins.float
     """Seconds from the start of the video. It must grow from each frame to the next."""
     index: _builtins.int
@@ -100,6 +105,8 @@ class Frame(_message.Message):
     """Read from a call's first frame. If set, each frame is answered at once. Otherwise answers
     wait a few seconds of video, so that a track's first frames carry its name too.
     """
+    expression: _builtins.bool
+    """For the gateway, read from a call's first frame: also read each face's expression."""
     @_builtins.property
     def image(self) -> Global___Image: ...
     def __init__(
@@ -109,10 +116,11 @@ class Frame(_message.Message):
         time: _builtins.float = ...,
         index: _builtins.int | None = ...,
         live: _builtins.bool = ...,
+        expression: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_index", b"_index", "image", b"image", "index", b"index"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_index", b"_index", "image", b"image", "index", b"index", "live", b"live", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_index", b"_index", "expression", b"expression", "image", b"image", "index", b"index", "live", b"live", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__index: _TypeAlias = _typing.Literal["index"]  # noqa: Y015
     _WhichOneofArgType__index: _TypeAlias = _typing.Literal["_index", b"_index"]  # noqa: Y015
@@ -129,6 +137,7 @@ class Chunk(_message.Message):
     DATA_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     SIZE_FIELD_NUMBER: _builtins.int
+    EXPRESSION_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
     name: _builtins.str
     """Read from the first piece: what to call the file in results and errors. Optional."""
@@ -136,16 +145,19 @@ class Chunk(_message.Message):
     """Read from the first piece: the file's length, so that one too large is refused at once.
     Optional.
     """
+    expression: _builtins.bool
+    """For Gateway.AnalyzeVideo, read from the first piece: also read each face's expression."""
     def __init__(
         self,
         *,
         data: _builtins.bytes = ...,
         name: _builtins.str = ...,
         size: _builtins.int = ...,
+        expression: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "name", b"name", "size", b"size"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "expression", b"expression", "name", b"name", "size", b"size"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -115,6 +115,7 @@ class Face(_message.Message):
     STATUS_FIELD_NUMBER: _builtins.int
     PERSON_FIELD_NUMBER: _builtins.int
     SIMILARITY_FIELD_NUMBER: _builtins.int
+    EXPRESSION_FIELD_NUMBER: _builtins.int
     score: _builtins.float
     """The detector's confidence, from 0 to 1."""
     quality: _builtins.float
@@ -140,6 +141,10 @@ class Face(_message.Message):
         clockwise.
         """
 
+    @_builtins.property
+    def expression(self) -> Global___Look:
+        """Absent unless it was asked for, and the face is clear enough to judge."""
+
     def __init__(
         self,
         *,
@@ -152,10 +157,11 @@ class Face(_message.Message):
         status: Global___Status.ValueType = ...,
         person: _builtins.str | None = ...,
         similarity: _builtins.float | None = ...,
+        expression: Global___Look | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_person", b"_person", "_similarity", b"_similarity", "_track", b"_track", "person", b"person", "similarity", b"similarity", "track", b"track"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_person", b"_person", "_similarity", b"_similarity", "_track", b"_track", "expression", b"expression", "person", b"person", "similarity", b"similarity", "track", b"track"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_person", b"_person", "_similarity", b"_similarity", "_track", b"_track", "box", b"box", "landmarks", b"landmarks", "person", b"person", "pose", b"pose", "quality", b"quality", "score", b"score", "similarity", b"similarity", "status", b"status", "track", b"track"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_person", b"_person", "_similarity", b"_similarity", "_track", b"_track", "box", b"box", "expression", b"expression", "landmarks", b"landmarks", "person", b"person", "pose", b"pose", "quality", b"quality", "score", b"score", "similarity", b"similarity", "status", b"status", "track", b"track"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__person: _TypeAlias = _typing.Literal["person"]  # noqa: Y015
     _WhichOneofArgType__person: _TypeAlias = _typing.Literal["_person", b"_person"]  # noqa: Y015
@@ -171,3 +177,33 @@ class Face(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__track) -> _WhichOneofReturnType__track | None: ...
 
 Global___Face: _TypeAlias = Face  # noqa: Y015
+
+@_typing.final
+class Look(_message.Message):
+    """A facial expression."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LABEL_FIELD_NUMBER: _builtins.int
+    PROBABILITIES_FIELD_NUMBER: _builtins.int
+    label: _builtins.str
+    """angry, disgust, fear, happy, sad, surprise or neutral. In video it is kept steady, so for a
+    moment it may not be the likeliest.
+    """
+    @_builtins.property
+    def probabilities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """Of each label, in that order."""
+
+    def __init__(
+        self,
+        *,
+        label: _builtins.str = ...,
+        probabilities: _abc.Iterable[_builtins.float] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["label", b"label", "probabilities", b"probabilities"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Look: _TypeAlias = Look  # noqa: Y015

@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pytest
 import torch
-from PIL import Image
 
 from examples.scenes import scene
 from mien.core.errors import DatasetError, ModelError, SettingsError
@@ -16,20 +15,6 @@ from mien.training.export import load_weights, to_onnx
 from mien.training.loop import fit
 from mien.training.options import RECIPES, options_of
 from mien.training.run import train
-
-CLASSES = {"grace": "Disgusted", "eileen": "FEAR"}  # neither is what the shipped model says
-
-
-@pytest.fixture(scope="module")
-def labelled(tmp_path_factory):
-    root = tmp_path_factory.mktemp("labelled")
-    for who, label in CLASSES.items():
-        for split, count in {"Train": 12, "val": 2, "test": 2}.items():
-            (folder := root / split / label).mkdir(parents=True)
-            for number in range(count):
-                pixels = scene((who, 80, 80, 90 + number), size=(160, 160), shot=len(split))
-                Image.fromarray(pixels).save(folder / f"{number}.JPG")
-    return root
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +90,7 @@ def test_adapting_starts_from_the_active_model(mien, labelled, media):
     gentle = {"batch_size": 24, "learning_rate": 1e-9}
     outcome = train(mien, "adapt", labelled, target=[media / "crossing.mp4"] * 5, options=gentle)
     mien.shelf.activate(outcome.name)
-    assert mien.shelf.cards()[outcome.name].network == "head"
+    assert mien.shelf.model(outcome.name).card.network == "head"
     (face,) = mien.analyze_photo(media / "eileen.jpg", expression=True).faces
     assert np.argmax(face.expression.probabilities) == 3
 

@@ -1,0 +1,105 @@
+"""The Python client of a stack's training jobs. It needs no torch.
+
+with TrainingClient() as mien:
+    job = mien.submit("head", "faces/")
+    for job in mien.follow(job.id):
+        print(job.state, job.epochs_done)
+"""
+
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from google.protobuf.empty_pb2 import Empty
+
+from mien.core.errors import DatasetError, MediaError, UnknownJobError
+from mien.evaluation.expression_sets import read_examples
+from mien.evaluation.report import Progress, no_progress
+from mien.gateway.client import Client
+from mien.gateway.outbox import Outbox
+from mien.media.sources import Source, SourceLike, Still, path_of
+from mien.pipeline.interface import PathLike
+from mien.serving.pictures import encode_photo
+from mien.serving.status import as_text, calling
+from mien.serving.transfers import chunks_of
+from mien.training.footage import recordings
+from mien.training.jobs.messages import decode_job, encode_example
+from mien.training.jobs.records import Job, JobState
+from mien.v1.training_pb2 import JobRequest, Plan, UploadRequest
+from mien.v1.training_pb2_grpc import TrainingStub
+
+__all__ = ["Job", "JobState", "TrainingClient"]
+
+
+class TrainingClient(Client):
+    """A `Client` that also trains."""
+
+    def submit(
+        self,
+        recipe: str,
+        data: PathLike,
+        *,
+        target: Sequence[SourceLike] = (),
+        options: Mapping[str, object] | None = None,
+        progress: Progress = no_progress,
+    ) -> Job:
+        """Upload labelled faces and any unlabelled footage, and queue a job on them."""
+        given = {as_text(name): as_text(value) for name, value in (options or {}).items()}
+        plan = Plan(recipe=as_text(recipe), options=given, has_footage=bool(target))
+        self._ask(self._training.Check, plan)
+        footage = [_parts_of(source) for source in recordings(target)]
+        examples = read_examples(Path(data))
+
+        def requests() -> Iterator[UploadRequest]:
+            for example in progress(examples, len(examples)):
+                yield UploadRequest(example=encode_example(example))
+            for parts in footage:
+                yield from parts
+            yield UploadRequest(end=as_text(Path(data).resolve().name))
+
+        with Outbox(requests()) as stream, calling(self.server):
+            plan.upload = self._training.Upload(stream).id
+        return decode_job(self._ask(self._training.Submit, plan))
+
+    def jobs(self) -> list[Job]:
+        """Oldest first, without their reports."""
+        with calling(self.server):
+            return list(map(decode_job, self._training.ListJobs(Empty())))
+
+    def follow(self, job: int) -> Generator[Job, None, None]:
+        """The job at once, and then whenever it changes until it has ended, through any restart."""
+        yield from map(decode_job, self._lasting(self._training.Watch, _request(job)))
+
+    def cancel(self, job: int) -> Job:
+        return decode_job(self._ask(self._training.Cancel, _request(job)))
+
+    def download(self, job: int) -> bytes:
+        """The job's model, as the file that `mien models add` takes."""
+        with calling(self.server):
+            return b"".join(chunk.data for chunk in self._training.Download(_request(job)))
+
+    @property
+    def _training(self) -> TrainingStub:
+        return TrainingStub(self._channel)
+
+
+def _request(job: int) -> JobRequest:
+    if not 0 < job < 2**63:
+        raise UnknownJobError(f"there is no job {job}")
+    return JobRequest(id=job)
+
+
+def _parts_of(source: Source) -> Iterator[UploadRequest]:
+    """Refuses at once what cannot be sent, and reads the rest only when it is its turn."""
+    if isinstance(source, Still):
+        return (UploadRequest(photo=encode_photo(photo)) for photo in [source.photo])
+    if not (path := path_of(source)):
+        raise DatasetError(f"{source.label}: footage for a stack must be in files")
+    return _parts_of_video(path)
+
+
+def _parts_of_video(path: Path) -> Iterator[UploadRequest]:
+    try:
+        with path.open("rb") as file:
+            yield from (UploadRequest(video=chunk) for chunk in chunks_of(file, str(path)))
+    except OSError as error:
+        raise MediaError(f"{path}: {error.strerror}") from error

@@ -1,0 +1,1 @@
+"""Training on Celery workers. SQL holds the jobs; Redis only tells workers to look."""

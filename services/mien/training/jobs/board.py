@@ -1,0 +1,161 @@
+"""The jobs, in SQL. Each change of state is one conditional update, which one rival wins."""
+
+import math
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from mien.core.errors import JobError, UnknownJobError
+from mien.evaluation.report import Report
+from mien.expression.shelf import add_model
+from mien.models.trained import TrainedModel
+from mien.serving.status import as_text
+from mien.store.database import Database
+from mien.store.schema import LARGEST_ID, jobs
+from mien.store.times import from_stored, to_stored
+from mien.training.jobs.messages import decode_report, encode_report
+from mien.training.jobs.records import UNFINISHED, Job, JobState
+from mien.training.jobs.uploads import take_upload
+from mien.v1 import training_pb2
+
+LEASE_SECONDS = 20
+"""An attempt that has not beaten for this long is dead, for it will have stopped itself."""
+MOST_DEATHS = 5
+
+
+class Attempt(NamedTuple):
+    """One worker's right to run a job."""
+
+    job: int
+    number: int
+
+    @property
+    def update(self) -> sa.Update:
+        """Changes nothing once the job is cancelled, or has passed to another attempt."""
+        return jobs.update().filter_by(id=self.job, attempts=self.number, state=JobState.RUNNING)
+
+
+class Order(NamedTuple):
+    recipe: str
+    options: dict[str, Any]
+    upload: int
+
+
+class JobBoard:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def submit(self, order: Order, *, keep_upload: bool) -> Job:
+        with self._database.writing() as connection:
+            added = jobs.insert().values(
+                recipe=order.recipe,
+                options=order.options,
+                upload_id=order.upload,
+                data=take_upload(connection, order.upload, keep=keep_upload),
+                state=JobState.QUEUED,
+                submitted_at=to_stored(datetime.now(UTC)),
+                **dict.fromkeys(("attempts", "beats", "deaths", "epochs_done"), 0),
+            )
+            return _job_of(connection.execute(added.returning(jobs)).one())
+
+    def job(self, number: int) -> Job:
+        row = self._row(number)
+        stored = row.report and training_pb2.Report.FromString(row.report)
+        return _job_of(row, decode_report(row.model, stored) if stored else None)
+
+    def order(self, number: int) -> Order:
+        row = self._row(number)
+        return Order(row.recipe, row.options, row.upload_id)
+
+    def all(self, *states: JobState) -> list[Job]:
+        """Oldest first, without their reports."""
+        wanted = jobs.select().where(jobs.c.state.in_(states or list(JobState))).order_by(jobs.c.id)
+        with self._database.reading() as connection:
+            return list(map(_job_of, connection.execute(wanted)))
+
+    def beats(self) -> Mapping[Attempt, int]:
+        running = sa.select(jobs.c.id, jobs.c.attempts, jobs.c.beats).filter_by(
+            state=JobState.RUNNING
+        )
+        with self._database.reading() as connection:
+            return {Attempt(*attempt): beats for *attempt, beats in connection.execute(running)}
+
+    def cancel(self, number: int) -> Job:
+        unfinished = jobs.c.id == self.job(number).id, jobs.c.state.in_(UNFINISHED)
+        self._change(jobs.update().where(*unfinished).values(state=JobState.CANCELLED))
+        if (job := self.job(number)).state is not JobState.CANCELLED:
+            raise JobError(f"job {number} has already {job.state}")
+        return job
+
+    def claim(self, number: int) -> Attempt | None:
+        claimed = (
+            jobs.update()
+            .filter_by(id=number, state=JobState.QUEUED)
+            .values(state=JobState.RUNNING, attempts=jobs.c.attempts + 1)
+        )
+        with self._database.writing() as connection:
+            attempts = connection.scalar(claimed.returning(jobs.c.attempts))
+        return Attempt(number, attempts) if attempts else None
+
+    def beat(self, attempt: Attempt, progress: tuple[float, float | None] | None) -> bool:
+        """Say that it lives, and how many epochs in at what score. Gives whether it may go on."""
+        update = attempt.update.values(beats=jobs.c.beats + 1)
+        if progress:
+            done, score = progress
+            deaths = sa.case((jobs.c.epochs_done < math.floor(done), 0), else_=jobs.c.deaths)
+            update = update.values(epochs_done=done, score=score, deaths=deaths)
+        return self._change(update)
+
+    def succeed(self, attempt: Attempt, model: TrainedModel, report: Report) -> None:
+        """The model is registered with the job's end, and so exactly once."""
+        ended = attempt.update.values(
+            state=JobState.SUCCEEDED,
+            epochs_done=model.card.options["epochs"],
+            report=encode_report(report).SerializeToString(),
+        )
+        with self._database.writing() as connection:
+            if connection.execute(ended).rowcount:
+                name = add_model(connection, model.card, model.onnx)
+                connection.execute(jobs.update().filter_by(id=attempt.job).values(model=name))
+
+    def fail(self, attempt: Attempt, reason: object) -> None:
+        self._change(attempt.update.values(state=JobState.FAILED, error=as_text(reason)))
+
+    def release(self, attempt: Attempt, *, died: bool) -> bool:
+        """Queue the job again, unless it keeps killing its workers. Gives whether it was held."""
+        hopeless = attempt.update.where(jobs.c.deaths + int(died) >= MOST_DEATHS).values(
+            state=JobState.FAILED,
+            error=f"it died {MOST_DEATHS} times in one epoch; the worker may be short of memory",
+        )
+        again = attempt.update.values(state=JobState.QUEUED, deaths=jobs.c.deaths + int(died))
+        return self._change(hopeless) or self._change(again)
+
+    def _change(self, update: sa.Update) -> bool:
+        with self._database.writing() as connection:
+            return bool(connection.execute(update).rowcount)
+
+    def _row(self, number: int) -> sa.Row[Any]:
+        with self._database.reading() as connection:
+            row = connection.execute(jobs.select().filter_by(id=min(number, LARGEST_ID))).first()
+        if row is None:
+            raise UnknownJobError(f"there is no job {number}")
+        return row
+
+
+def _job_of(row: sa.Row[Any], report: Report | None = None) -> Job:
+    return Job(
+        id=row.id,
+        recipe=row.recipe,
+        data=row.data,
+        state=JobState(row.state),
+        submitted_at=from_stored(row.submitted_at),
+        epochs=row.options["epochs"],
+        epochs_done=float(row.epochs_done),
+        score=row.score,
+        attempts=row.attempts,
+        error=row.error,
+        model=row.model,
+        report=report,
+    )

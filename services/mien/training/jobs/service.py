@@ -1,0 +1,83 @@
+"""Training, over gRPC."""
+
+import io
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from google.protobuf.empty_pb2 import Empty
+
+from mien.core.errors import JobError
+from mien.models.files import as_file
+from mien.pipeline import Mien
+from mien.serving.calls import Call
+from mien.serving.chores import Chore
+from mien.serving.transfers import pieces_of
+from mien.training.jobs.board import JobBoard, Order
+from mien.training.jobs.broker import Broker
+from mien.training.jobs.dispatcher import Dispatcher
+from mien.training.jobs.intake import take_in
+from mien.training.jobs.messages import encode_job
+from mien.training.jobs.records import UNFINISHED
+from mien.training.jobs.uploads import Uploads
+from mien.training.material import TARGET
+from mien.v1.media_pb2 import Chunk
+from mien.v1.training_pb2 import Job, JobRequest, Plan, Uploaded, UploadRequest
+
+POLL_SECONDS = 0.5
+EXPIRY_SECONDS = 2
+
+
+class TrainingService:
+    def __init__(self, mien: Mien, broker: Broker) -> None:
+        self._mien = mien
+        self._board, self._uploads = JobBoard(mien.database), Uploads(mien.database)
+        self._dispatching = Chore("dispatching jobs", Dispatcher(self._board, broker).tend, 1)
+        self._expiring = Chore("expiring uploads", self._uploads.expire, EXPIRY_SECONDS)
+
+    def check(self, plan: Plan, call: Call) -> Empty:
+        _options_in(plan, has_footage=plan.has_footage)
+        return Empty()
+
+    def upload(self, requests: Iterable[UploadRequest], call: Call) -> Uploaded:
+        return Uploaded(id=take_in(requests, self._uploads, self._mien))
+
+    def submit(self, plan: Plan, call: Call) -> Job:
+        options = _options_in(plan, has_footage=self._uploads.has(plan.upload, TARGET))
+        order = Order(plan.recipe, options, plan.upload)
+        job = self._board.submit(order, keep_upload=plan.keep_upload)
+        self._dispatching.wake()
+        return encode_job(job)
+
+    def watch(self, request: JobRequest, call: Call) -> Iterator[Job]:
+        yield (told := encode_job(job := self._board.job(request.id)))
+        while job.state in UNFINISHED:
+            time.sleep(POLL_SECONDS)
+            call.check()
+            if (message := encode_job(job := self._board.job(request.id))) != told:
+                yield (told := message)
+
+    def list_jobs(self, request: Empty, call: Call) -> Iterator[Job]:
+        return map(encode_job, self._board.all())
+
+    def cancel(self, request: JobRequest, call: Call) -> Job:
+        return encode_job(self._board.cancel(request.id))
+
+    def download(self, request: JobRequest, call: Call) -> Iterator[Chunk]:
+        if not (job := self._board.job(request.id)).model:
+            raise JobError(f"job {job.id} has no model; its state is {job.state}")
+        contents = as_file(self._mien.shelf.model(job.model))
+        yield Chunk(name=f"{job.model}.onnx", size=len(contents))
+        yield from (Chunk(data=piece) for piece in pieces_of(io.BytesIO(contents)))
+
+    def close(self) -> None:
+        Chore.close_all([self._dispatching, self._expiring])
+        self._mien.close()
+
+
+def _options_in(plan: Plan, *, has_footage: bool) -> dict[str, Any]:
+    from mien.training.options import check_footage, options_of  # torch, which idling needs not
+
+    options = options_of(plan.recipe, plan.options)
+    check_footage(plan.recipe, is_given=has_footage)
+    return options

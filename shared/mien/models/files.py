@@ -1,0 +1,38 @@
+"""A trained model as one file: ONNX, with its card among the metadata."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import onnx
+from google.protobuf.message import DecodeError
+
+from mien.core.errors import ModelError
+from mien.models.trained import Card, TrainedModel
+
+KEY = "mien"
+VERSION = 1
+MAX_BYTES = 2**29
+
+
+def as_file(model: TrainedModel) -> bytes:
+    graph = onnx.load_from_string(model.onnx)
+    onnx.helper.set_model_props(
+        graph, {KEY: json.dumps({"version": VERSION, **asdict(model.card)})}
+    )
+    contents: bytes = graph.SerializeToString()
+    return contents
+
+
+def read_file(path: Path) -> TrainedModel:
+    if path.stat().st_size > MAX_BYTES:
+        raise ModelError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB")
+    try:
+        graph = onnx.load_from_string(contents := path.read_bytes())
+        fields = json.loads({each.key: each.value for each in graph.metadata_props}[KEY])
+        if fields.pop("version") > VERSION:
+            raise ModelError(f"{path} was written by a newer Mien; upgrade to read it")
+        card = Card(**fields | {"score": float(fields["score"])})
+    except (DecodeError, ValueError, LookupError, TypeError, AttributeError):
+        raise ModelError(f"{path}: not a model from `mien jobs download`") from None
+    return TrainedModel(str(path), card, contents)

@@ -1,0 +1,96 @@
+"""The rules by which a job runs once, on both databases."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import pytest
+import sqlalchemy as sa
+
+from mien.bus.connection import Bus
+from mien.core.settings import Settings
+from mien.evaluation.report import Report
+from mien.expression.shelf import ModelShelf
+from mien.models.trained import shipped_model
+from mien.store.opening import open_database
+from mien.store.schema import upload_parts
+from mien.training.jobs import dispatcher
+from mien.training.jobs.board import MOST_DEATHS, JobBoard, Order
+from mien.training.jobs.broker import Broker
+from mien.training.jobs.records import JobState
+from mien.training.jobs.uploads import Uploads
+from tests.servers import Redis
+
+ROWS = np.arange(3000).reshape(-1, 2)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request, tmp_path, postgres):
+    url = postgres.new_database() if request.param == "postgres" else None
+    with closing(open_database(Settings(data=tmp_path, database=url))) as opened:
+        yield opened
+
+
+@pytest.fixture
+def board(database):
+    """With job 1 queued, on upload 1."""
+    uploads, board = Uploads(database), JobBoard(database)
+    with uploads.begin() as (upload, append):
+        append({"rows": ROWS[:700]})
+        append({"rows": ROWS[700:]})
+        uploads.complete(upload, "some")
+    board.submit(Order("head", {"epochs": 9}, upload), keep_upload=False)
+    return board
+
+
+def test_one_rival_wins_and_a_superseded_attempt_changes_nothing(board, database):
+    with ThreadPoolExecutor(8) as pool:
+        (first,) = filter(None, pool.map(board.claim, [1] * 8))
+    board.release(first, died=True)
+    second = board.claim(1)
+    assert not board.beat(first, (5, 0.5))
+    board.fail(first, "too late")
+    for attempt in (first, second, second):
+        board.succeed(attempt, shipped_model(), Report("", {"accuracy": 0.5}, []))
+    job = board.job(1)
+    assert (job.state, job.error, job.report.figures) == (
+        JobState.SUCCEEDED,
+        None,
+        {"accuracy": 0.5},
+    )
+    assert [each.name for each in ModelShelf(database).listing()] == ["expression-0", job.model]
+
+
+def test_a_job_is_given_up_only_if_it_keeps_dying_in_one_epoch(board):
+    for epoch, died in [(each, True) for each in range(1, 8)] + [(7, False)] * 8:
+        board.beat(attempt := board.claim(1), (epoch + 0.5, None))
+        board.release(attempt, died=died)
+    for _ in range(MOST_DEATHS - 1):
+        board.release(board.claim(1), died=True)
+    assert "memory" in board.job(1).error
+
+
+def test_an_upload_lasts_as_long_as_its_job(board, database):
+    uploads = Uploads(database)
+    uploads.expire()
+    assert (uploads.read(1)["rows"] == ROWS).all()
+    board.cancel(1)
+    uploads.expire()
+    with database.reading() as connection:
+        assert connection.scalar(sa.select(sa.func.count()).select_from(upload_parts)) == 0
+    assert board.job(1).data == "some"
+
+
+def test_only_a_silent_attempt_loses_its_job(board, monkeypatch):
+    monkeypatch.setattr(dispatcher, "LEASE_SECONDS", 0.05)
+    with Redis() as redis:
+        broker = Broker(Bus(redis.url))
+        tend, attempt = dispatcher.Dispatcher(board, broker).tend, board.claim(1)
+        for _ in range(3):
+            assert board.beat(attempt, None)
+            tend()
+            time.sleep(0.1)
+        assert broker.is_empty()
+        tend()
+        assert (board.job(1).state, broker.is_empty()) == (JobState.QUEUED, False)

@@ -1,17 +1,22 @@
 """The rules by which a job runs once, on both databases."""
 
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 import sqlalchemy as sa
 
 from mien.bus.connection import Bus
+from mien.core.errors import JobError
 from mien.core.settings import Settings
 from mien.evaluation.report import Report
 from mien.expression.shelf import ModelShelf
+from mien.gateway.camera_list import CameraList
+from mien.media.hosts import CameraHosts
 from mien.models.trained import shipped_model
 from mien.store.opening import open_database
 from mien.store.schema import upload_parts
@@ -46,9 +51,9 @@ def board(database):
 
 def test_one_rival_wins_and_a_superseded_attempt_changes_nothing(board, database):
     with ThreadPoolExecutor(8) as pool:
-        (first,) = filter(None, pool.map(board.claim, [1] * 8))
+        (first,) = filter(None, pool.map(lambda _: board.claim(), range(8)))
     board.release(first, died=True)
-    second = board.claim(1)
+    second = board.claim()
     assert not board.beat(first, (5, 0.5))
     board.fail(first, "too late")
     for attempt in (first, second, second):
@@ -64,14 +69,25 @@ def test_one_rival_wins_and_a_superseded_attempt_changes_nothing(board, database
 
 def test_a_job_is_given_up_only_if_it_keeps_dying_in_one_epoch(board):
     for epoch, died in [(each, True) for each in range(1, 8)] + [(7, False)] * 8:
-        board.beat(attempt := board.claim(1), (epoch + 0.5, None))
+        board.beat(attempt := board.claim(), (epoch + 0.5, None))
         board.release(attempt, died=died)
     for _ in range(MOST_DEATHS - 1):
-        board.release(board.claim(1), died=True)
+        board.release(board.claim(), died=True)
     assert "memory" in board.job(1).error
 
 
-def test_an_upload_lasts_as_long_as_its_job(board, database):
+def test_a_failed_job_can_be_retried_and_keeps_its_place(board, database):
+    with pytest.raises(JobError, match="has not failed"):
+        board.retry(1)
+    board.fail(board.claim(), "the disk is full")
+    Uploads(database).expire()
+    board.submit(Order("head", {"epochs": 1}, 1), keep_upload=False)
+    assert board.resumable() == {1, 2}
+    assert board.retry(1).error is None
+    assert [board.claim() for _ in range(3)] == [(1, 2), (2, 1), None]
+
+
+def test_an_upload_lasts_as_long_as_its_job(board, database, tmp_path):
     uploads = Uploads(database)
     uploads.expire()
     assert (uploads.read(1)["rows"] == ROWS).all()
@@ -80,13 +96,25 @@ def test_an_upload_lasts_as_long_as_its_job(board, database):
     with database.reading() as connection:
         assert connection.scalar(sa.select(sa.func.count()).select_from(upload_parts)) == 0
     assert board.job(1).data == "some"
+    assert not any(ROWS[400:410].tobytes() in path.read_bytes() for path in tmp_path.iterdir())
+
+
+def test_the_stored_jobs_of_version_0004_still_open(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "mien.db")) as raw:
+        raw.executescript((Path(__file__).parents[1] / "data/gallery-0004.sql").read_text("utf-8"))
+    with closing(open_database(Settings(data=tmp_path))) as database:
+        board = JobBoard(database)
+        assert board.job(1).report.plots[0].counts.tolist() == [[1, 0], [1, 0]]
+        waiting = board.order(board.claim().job)
+        assert Uploads(database).read(waiting.upload)["labels"].tolist() == [3, 4]
+        assert CameraList(database, CameraHosts()).named("hall").expression
 
 
 def test_only_a_silent_attempt_loses_its_job(board, monkeypatch):
     monkeypatch.setattr(dispatcher, "LEASE_SECONDS", 0.05)
     with Redis() as redis:
         broker = Broker(Bus(redis.url))
-        tend, attempt = dispatcher.Dispatcher(board, broker).tend, board.claim(1)
+        tend, attempt = dispatcher.Dispatcher(board, broker).tend, board.claim()
         for _ in range(3):
             assert board.beat(attempt, None)
             tend()

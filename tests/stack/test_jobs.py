@@ -58,7 +58,7 @@ def test_a_job_outlives_redis_and_its_worker_and_its_model_is_served(
             with Service("worker", **shared) as first, Service("worker", **shared) as second:
                 before = until(client, job, lambda now: now.epochs_done >= 2)
                 broker = Broker(Bus(redis.url))
-                broker.send(job.id)  # as Celery does with a job that outlasts its timeout
+                broker.call_worker()  # as Celery does with a job that outlasts its timeout
                 eventually(broker.is_empty)
                 (busy,) = filter(attempts_of, (first, second))
                 (process,) = attempts_of(busy)

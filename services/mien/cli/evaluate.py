@@ -114,12 +114,12 @@ def fer2013(
     """Expression on the test split of FER2013, or of any set that `mien train` reads."""
     from mien.evaluation.expression import evaluate_expressions
     from mien.evaluation.expression_labels import Split
-    from mien.evaluation.expression_sets import read_examples
+    from mien.evaluation.expression_sets import read_split
 
     split = Split.VALIDATION if validation else Split.TEST
     mien = engine(context)
     chosen = mien.shelf.model(model or mien.shelf.active_name())
-    examples = [each for each in read_examples(dataset) if each.split == split]
+    examples = read_split(dataset, split)
     publish(evaluate_expressions(examples, chosen, mien, terminal.with_progress), out, as_json)
 
 

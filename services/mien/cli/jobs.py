@@ -53,6 +53,13 @@ def cancel(context: typer.Context, job: Number) -> None:
 
 @app.command()
 @with_settings
+def retry(context: typer.Context, job: Number) -> None:
+    """Queue again, from its checkpoint, a job that failed in the last day."""
+    terminal.say(f"Queued job {training_client(context).retry(job).id}")
+
+
+@app.command()
+@with_settings
 def download(
     context: typer.Context,
     job: Number,

@@ -9,6 +9,7 @@ import typer
 
 from mien.cli import terminal
 from mien.cli.options import Json, client, engine, local_settings, server, with_settings
+from mien.core.errors import SettingsError
 from mien.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -70,6 +71,8 @@ def add(
     from mien.expression.classifier import Classifier
     from mien.models.files import read_file
 
+    if server(context) and "data" not in context.obj:
+        raise SettingsError("a model is added on the stack's own host, with its --data or database")
     mien, model = engine(context), read_file(file)
     Classifier(model, mien.runtime).try_out()
     terminal.registered(mien.shelf.add(model.card, model.onnx))

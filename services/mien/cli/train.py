@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def train(
     context: typer.Context,
-    recipe: Annotated[str, typer.Argument(help="head, m-densenet, sge or adapt.")],
+    recipe: Annotated[str, typer.Argument(help="head, m-densenet, sge, refine or adapt.")],
     dataset: Annotated[
         Path, typer.Argument(exists=True, help="Labelled faces: fer2013.csv, or a set's folder.")
     ],
@@ -39,7 +39,7 @@ def train(
     """Train a model here, or with --server as a job. Either goes on after an interruption."""
     options = dict(map(_assignment, assignments or ()))
     options |= {} if epochs is None else {"epochs": epochs}
-    plan = _Plan(recipe, dataset, target or [], options)
+    plan = _Plan(recipe, dataset, tuple(target or ()), options)
     if not server(context):
         if detach:
             raise SettingsError("--detach is for a job on a stack, and needs --server")
@@ -57,7 +57,7 @@ def train(
 class _Plan(NamedTuple):
     recipe: str
     dataset: Path
-    target: list[str]
+    target: tuple[str, ...]
     options: dict[str, object]
 
 

@@ -16,7 +16,7 @@ from mien.evaluation.expression_sets import Example
 from mien.evaluation.report import Confusion, Progress, Report
 from mien.evaluation.subjects import most_central
 from mien.expression.classifier import Classifier
-from mien.expression.following import expressions_in
+from mien.expression.following import both_ways, expressions_in
 from mien.media.photos import read_photo
 from mien.models.trained import TrainedModel
 from mien.pipeline import Mien
@@ -30,21 +30,23 @@ NO_LABEL = -1
 def evaluate_expressions(
     examples: Sequence[Example], model: TrainedModel, mien: Mien, progress: Progress
 ) -> Report:
-    classifier, faces = (
-        Classifier(model, mien.runtime),
-        frame_faces(examples, mien.runtime, progress),
-    )
-    report = score_expressions("fer2013", classifier.read_grey(faces.crops), faces)
+    classifier = Classifier(model, mien.runtime)
+    faces = frame_faces(examples, mien.runtime, progress)
+    report = score_expressions("fer2013", classifier, faces)
     end_to_end = _end_to_end(examples, mien.detector(), classifier, progress)
     return replace(report, figures={**report.figures, **end_to_end})
 
 
-def score_expressions(name: str, probabilities: Floats, faces: LabelledFaces) -> Report:
+def score_expressions(name: str, classifier: Classifier, faces: LabelledFaces) -> Report:
+    """As a photo is read: together with its mirror image."""
+    readings = both_ways(classifier.read_grey, faces.crops)
+    probabilities = readings.mean(axis=0)
     guesses = probabilities.argmax(axis=1)
     is_right = guesses == faces.labels
     figures = {
         "faces": len(faces),
         "accuracy": float(is_right.mean()),
+        "single_view_accuracy": float((readings[0].argmax(axis=1) == faces.labels).mean()),
         "calibration_error": _calibration_error(probabilities.max(axis=1), is_right * 1.0),
     }
     if (agreed := faces.votes.max(axis=1) >= MAJORITY).any():

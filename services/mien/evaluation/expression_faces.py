@@ -80,9 +80,10 @@ def frame_each(examples: Iterable[Example], runtime: Runtime) -> Iterator[Labell
 
 
 def resized(picture: Picture, side: int) -> Pixels:
-    """With its shorter side at least this long, and at most four times that."""
-    shorter = min(picture.width, picture.height)
+    """With its shorter side from this long to four times that, unless it is a mere strip."""
+    shorter, longer = sorted((picture.width, picture.height))
     zoom = min(max(shorter, side), 4 * side) / shorter
+    zoom = max(min(zoom, 16 * side / longer), 1 / shorter)
     method = cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA
     pixels = cv2.resize(picture.to_rgb(), None, fx=zoom, fy=zoom, interpolation=method)
     return cast(Pixels, pixels)

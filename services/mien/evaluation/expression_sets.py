@@ -24,6 +24,8 @@ FER_SIDE = 48
 RAF_LABELS = "surprise", "fear", "disgust", "happy", "sad", "angry", "neutral"  # from 1
 CK_LABELS = "neutral", "angry", "contempt", "disgust", "fear", "happy", "sad", "surprise"
 CK_PEAK_FRAMES = 3
+_UNRESERVED = None, Split.TRAINING
+_CK_NAME = re.compile(r"(s\d{3})_\d{3}_\d{8}", re.IGNORECASE)
 _JAFFE_NAME = re.compile(r"([a-z]{2})\.([a-z]{2})\d\.\d+", re.IGNORECASE)
 
 
@@ -43,31 +45,45 @@ class Example:
 
 
 def read_examples(path: Path) -> list[Example]:
-    """Every example has a split. One that the set lacks is a tenth of its training subjects."""
-    examples = [each for each in _in_any_layout(path) if each.label != CONTEMPT]
-    held_out = _held_out(examples)
-    examples = [
-        replace(each, split=each.split or held_out.get(each.subject, Split.TRAINING))
-        for each in examples
-    ]
+    """A set that is fit to train on."""
+    examples = _with_splits(path)
     check_enough(path, [(each.label, each.split) for each in examples])
     return examples
 
 
+def read_split(path: Path, split: Split) -> list[Example]:
+    if examples := [each for each in _with_splits(path) if each.split is split]:
+        return examples
+    raise DatasetError(f"{path}: no labelled faces in its {split.name.lower()} split")
+
+
 def check_enough(name: object, examples: Sequence[tuple[int, Split | None]]) -> None:
     """Takes each example's label and split."""
+    taught = {label for label, split in examples if split is Split.TRAINING}
     counts = Counter(split for _, split in examples)
-    if len({label for label, _ in examples}) < 2 or any(counts[split] < 2 for split in Split):
+    if len(taught) < 2 or any(counts[split] < 2 for split in Split):
         raise DatasetError(
             f"{name}: {len(examples):,} labelled faces are too few; it takes two expressions or "
-            "more, and some faces for each of training, validation and test"
+            "more for training, and some faces for each of validation and test"
         )
+
+
+def _with_splits(path: Path) -> list[Example]:
+    """A split that the set lacks is a tenth of its training subjects."""
+    examples = [each for each in _in_any_layout(path) if each.label != CONTEMPT]
+    held_out = _held_out(examples)
+    return [
+        replace(each, split=held_out.get(each.subject, Split.TRAINING))
+        if each.split in _UNRESERVED
+        else each
+        for each in examples
+    ]
 
 
 def _held_out(examples: list[Example]) -> dict[str, Split]:
     """The subjects that make up each split that the set lacks."""
     present = {Split.TRAINING, *(each.split for each in examples)}
-    subjects = sorted({each.subject for each in examples if not each.split})
+    subjects = sorted({each.subject for each in examples if each.split in _UNRESERVED})
     random.Random(0).shuffle(subjects)
     missing = (split for split in Split if split not in present)
     return {who: split for at, split in enumerate(missing) for who in subjects[at::10]}
@@ -95,7 +111,9 @@ def _class_folders(root: Path, split: Split | None) -> Iterator[Example]:
     for folder in filter(Path.is_dir, visible_entries(root)):
         if (label := label_named(folder.name)) is not None:
             for photo in files_below(folder, PHOTO_SUFFIXES):
-                yield Example(photo, label, split, photo.relative_to(root).as_posix())
+                named = _CK_NAME.fullmatch(photo.stem) or _JAFFE_NAME.fullmatch(photo.stem)
+                subject = named[1].upper() if named else photo.relative_to(root).as_posix()
+                yield Example(photo, label, split, subject)
         elif split is None and (inner := split_named(folder.name)) is not None:
             yield from _class_folders(folder, inner)
         else:  # a number too, since sets count the classes in different orders
@@ -104,9 +122,10 @@ def _class_folders(root: Path, split: Split | None) -> Iterator[Example]:
 
 def _fer2013(path: Path) -> Iterator[Example]:
     examples: list[Example] = []
-    with _table(path, "emotion (0 to 6, or its name), 2,304 pixels from 0 to 255, Usage") as rows:
+    expected = "emotion (0 to 6, or its name), 2,304 pixels from 0 to 255, Usage"
+    with _table(path, {"emotion", "pixels"}, expected) as rows:
         for row in rows:
-            text, usage = row["emotion"].strip(), row.get("usage")
+            text, usage = row["emotion"].strip().removesuffix(".0"), row.get("usage")
             label = label_named(LABELS[int(text)] if text.isdecimal() else text)
             split = None if usage is None else split_named(usage)
             pixels = np.array(row["pixels"].split(), np.uint8).reshape(FER_SIDE, FER_SIDE)
@@ -118,7 +137,7 @@ def _fer2013(path: Path) -> Iterator[Example]:
 
 
 def _with_votes(examples: list[Example], path: Path) -> Iterator[Example]:
-    with _table(path, "FER+'s votes, in the rows of fer2013.csv") as rows:
+    with _table(path, {"usage"}, "FER+'s votes, in the rows of fer2013.csv") as rows:
         for example, row in zip(examples, rows, strict=True):
             if split_named(row["usage"]) != example.split:
                 raise ValueError("the rows are in another order")
@@ -127,7 +146,7 @@ def _with_votes(examples: list[Example], path: Path) -> Iterator[Example]:
 
 
 @contextmanager
-def _table(path: Path, expected: str) -> Iterator[Iterator[dict[str, str]]]:
+def _table(path: Path, needed: set[str], expected: str) -> Iterator[Iterator[dict[str, str]]]:
     """Rows by their headings in lower case. A slip in the block names its line."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         lines = csv.reader(())
@@ -135,7 +154,10 @@ def _table(path: Path, expected: str) -> Iterator[Iterator[dict[str, str]]]:
             first = file.readline()
             lines = csv.reader(chain([first], file), delimiter=max(",;\t", key=first.count))
             headings = [heading.strip().lower() for heading in next(lines)]
-            yield (dict(zip(headings, fields, strict=True)) for fields in lines if any(fields))
+            if missing := sorted(needed - set(headings)):
+                raise DatasetError(f"{path}: its first line must have the heading {missing[0]}")
+            filled = (fields for fields in lines if any(map(str.strip, fields)))
+            yield (dict(zip(headings, fields, strict=True)) for fields in filled)
         except UnicodeDecodeError:
             raise DatasetError(f"{path}: not UTF-8 text") from None
         except (ValueError, LookupError, OverflowError, StopIteration, csv.Error):

@@ -3,12 +3,13 @@
 import math
 import threading
 import time
+from contextlib import suppress
 
 import numpy as np
 
 from mien.core.arrays import Floats, Pixels
 from mien.core.concurrency import map_ordered
-from mien.core.errors import ModelError
+from mien.core.errors import ModelError, StorageError
 from mien.core.expressions import LABELS
 from mien.expression.framing import FACE_SIDE, grey, inner_faces
 from mien.expression.shelf import ModelShelf
@@ -59,12 +60,25 @@ class ActiveClassifier:
         self._current: Classifier | None = None
 
     def current(self) -> Classifier:
-        with self._lock:
-            if self._current is None or time.monotonic() - self._checked > FOLLOW_SECONDS:
-                self._checked, name = time.monotonic(), self._shelf.active_name()
-                if self._current is None or name != self._current.name:
-                    self._current = Classifier(self._shelf.model(name), self._runtime)
-            return self._current
+        """While the database is slow or away, the model in hand serves."""
+        is_due = time.monotonic() - self._checked > FOLLOW_SECONDS
+        if self._current is None:
+            with self._lock:
+                return self._current or self._follow()
+        if is_due and self._lock.acquire(blocking=False):
+            try:
+                with suppress(StorageError):
+                    self._follow()
+            finally:
+                self._lock.release()
+        return self._current
 
     def read(self, crops: Pixels) -> Floats:
         return self.current().read(crops)
+
+    def _follow(self) -> Classifier:
+        self._checked = time.monotonic()
+        name = self._shelf.active_name()
+        if self._current is None or name != self._current.name:
+            self._current = Classifier(self._shelf.model(name), self._runtime)
+        return self._current

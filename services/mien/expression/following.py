@@ -1,12 +1,13 @@
 """Which crops are worth reading, and how a track's readings add up."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from mien.core.arrays import Flags, Floats
-from mien.core.expressions import Expression
+from mien.core.arrays import Flags, Floats, Pixels
+from mien.core.expressions import LABELS, Expression
 from mien.core.faces import Faces, TrackedFrame
 from mien.core.stages import ExpressionReader
 
@@ -23,9 +24,15 @@ def readable(faces: Faces) -> Flags:
     return is_clear & (faces.merits[:, 3] > 0)
 
 
+def both_ways(read: Callable[[Pixels], Floats], crops: Pixels) -> Floats:
+    """The readings of the crops, and of their mirror images. Their mean is right more often."""
+    return read(np.concatenate([crops, crops[:, :, ::-1]])).reshape(2, len(crops), len(LABELS))
+
+
 def expressions_in(faces: Faces, reader: ExpressionReader) -> list[Expression | None]:
     rows = np.flatnonzero(readable(faces))
-    read = dict(zip(rows.tolist(), map(Expression.of, reader.read(faces.crops[rows])), strict=True))
+    readings = both_ways(reader.read, faces.crops[rows]).mean(axis=0)
+    read = dict(zip(rows.tolist(), map(Expression.of, readings), strict=True))
     return [read.get(row) for row in range(len(faces))]
 
 
@@ -35,6 +42,7 @@ class _Smoothed:
     label: int
     time: float
     expression: Expression
+    count: int
 
 
 class ExpressionFollower:
@@ -55,9 +63,11 @@ class ExpressionFollower:
         }
         if due := [row for row, track in enumerate(tracked.tracks) if self._is_due(track, now)]:
             rows = np.array(due)[readable(tracked.faces)[due]]
-            for row, reading in zip(
-                rows, self._reader.read(tracked.faces.crops[rows]), strict=True
-            ):
+            crops = tracked.faces.crops[rows]
+            for crop, row in zip(crops, rows, strict=True):
+                if (known := self._tracks.get(tracked.tracks[row])) and known.count % 2:
+                    crop[:] = crop[:, ::-1]  # the average then sees both ways, at no cost
+            for row, reading in zip(rows, self._reader.read(crops), strict=True):
                 self._add(tracked.tracks[row], reading, now)
         smoothed = map(self._tracks.get, tracked.tracks)
         return [each.expression if each else None for each in smoothed]
@@ -66,10 +76,11 @@ class ExpressionFollower:
         return track not in self._tracks or now - self._tracks[track].time >= SAMPLE_SECONDS
 
     def _add(self, track: int, reading: Floats, now: float) -> None:
-        label = int(reading.argmax())
+        label, count = int(reading.argmax()), 1
         if before := self._tracks.get(track):
             kept = math.exp((before.time - now) / MEMORY_SECONDS)
             reading = kept * before.probabilities + (1 - kept) * reading
             has_changed = reading.max() > reading[before.label] + LEAD
             label = int(reading.argmax()) if has_changed else before.label
-        self._tracks[track] = _Smoothed(reading, label, now, Expression.of(reading, label))
+            count += before.count
+        self._tracks[track] = _Smoothed(reading, label, now, Expression.of(reading, label), count)

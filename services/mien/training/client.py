@@ -6,7 +6,7 @@ with TrainingClient() as mien:
         print(job.state, job.epochs_done)
 """
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping
 from pathlib import Path
 
 from google.protobuf.empty_pb2 import Empty
@@ -16,12 +16,12 @@ from mien.evaluation.expression_sets import read_examples
 from mien.evaluation.report import Progress, no_progress
 from mien.gateway.client import Client
 from mien.gateway.outbox import Outbox
-from mien.media.sources import Source, SourceLike, Still, path_of
+from mien.media.sources import Source, Still, path_of
 from mien.pipeline.interface import PathLike
 from mien.serving.pictures import encode_photo
 from mien.serving.status import as_text, calling
 from mien.serving.transfers import chunks_of
-from mien.training.footage import recordings
+from mien.training.footage import Footage, recordings
 from mien.training.jobs.messages import decode_job, encode_example
 from mien.training.jobs.records import Job, JobState
 from mien.v1.training_pb2 import JobRequest, Plan, UploadRequest
@@ -38,15 +38,15 @@ class TrainingClient(Client):
         recipe: str,
         data: PathLike,
         *,
-        target: Sequence[SourceLike] = (),
+        target: Footage = (),
         options: Mapping[str, object] | None = None,
         progress: Progress = no_progress,
     ) -> Job:
         """Upload labelled faces and any unlabelled footage, and queue a job on them."""
         given = {as_text(name): as_text(value) for name, value in (options or {}).items()}
-        plan = Plan(recipe=as_text(recipe), options=given, has_footage=bool(target))
-        self._ask(self._training.Check, plan)
         footage = [_parts_of(source) for source in recordings(target)]
+        plan = Plan(recipe=as_text(recipe), options=given, has_footage=bool(footage))
+        self._ask(self._training.Check, plan)
         examples = read_examples(Path(data))
 
         def requests() -> Iterator[UploadRequest]:
@@ -71,6 +71,10 @@ class TrainingClient(Client):
 
     def cancel(self, job: int) -> Job:
         return decode_job(self._ask(self._training.Cancel, _request(job)))
+
+    def retry(self, job: int) -> Job:
+        """Queue again, from its checkpoint, a job that failed in the last day."""
+        return decode_job(self._ask(self._training.Retry, _request(job)))
 
     def download(self, job: int) -> bytes:
         """The job's model, as the file that `mien models add` takes."""

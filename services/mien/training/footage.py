@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,11 +17,14 @@ from mien.media.photos import read_photo
 from mien.media.sources import Source, SourceLike, Still, find_sources
 from mien.pipeline.analysis import Stages
 
+Footage: TypeAlias = SourceLike | list[SourceLike] | tuple[SourceLike, ...]
+
 FEWEST_FACES, MOST_FACES = 100, 20_000
 
 
-def recordings(given: Iterable[SourceLike]) -> list[Source]:
-    sources = [source for each in given for source in find_sources(each)]
+def recordings(given: Footage) -> list[Source]:
+    several = given if isinstance(given, list | tuple) else [given]
+    sources = [source for each in several for source in find_sources(each)]
     if any(isinstance(source, Camera) for source in sources):
         raise DatasetError("a live camera never ends; record some of its footage, and give that")
     return sources

@@ -1,6 +1,7 @@
 """The one training loop."""
 
 import copy
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from torch import Tensor, nn
 from mien.core.concurrency import map_ordered
 from mien.core.errors import ModelError
 from mien.core.files import replacing
+
+log = logging.getLogger(__name__)
 
 Net = TypeVar("Net", bound=nn.Module)
 Batch = Sequence[Tensor]
@@ -130,5 +133,7 @@ def _resume(path: Path, parts: dict[str, Any]) -> tuple[dict[str, Any], list[Epo
     if saved["version"] > CHECKPOINT_VERSION:
         raise ModelError(f"{path} was written by a newer Mien; upgrade to resume it")
     for name, part in parts.items():
-        part.load_state_dict(saved[name])
+        if saved[name]:  # a scaler on a CPU saves nothing
+            part.load_state_dict(saved[name])
+    log.info("Going on after epoch %d", len(saved["history"]))
     return saved["best"], [Epoch(*each) for each in saved["history"]]

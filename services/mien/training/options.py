@@ -6,15 +6,18 @@ from dataclasses import Field, fields
 from typing import Any, Literal, get_args, get_origin
 
 from mien.core.errors import SettingsError
+from mien.expression.shelf import ModelShelf
 from mien.training.recipes.expression import ExpressionRecipe
 from mien.training.recipes.head import Head
 from mien.training.recipes.m_densenet import MDenseNet
-from mien.training.recipes.transfer import Adapt, Sge, Transfer
+from mien.training.recipes.refine import Refine
+from mien.training.recipes.transfer import Adapt, Sge
 
 RECIPES: dict[str, type[ExpressionRecipe]] = {
     "head": Head,
     "m-densenet": MDenseNet,
     "sge": Sge,
+    "refine": Refine,
     "adapt": Adapt,
 }
 _RANGES = {
@@ -39,18 +42,27 @@ def options_of(recipe: str, given: Mapping[str, object]) -> dict[str, Any]:
     return options
 
 
-def check_footage(recipe: str, *, is_given: bool) -> None:
-    if RECIPES[recipe] is Adapt and not is_given:
-        raise SettingsError("adapt needs footage of your camera, as its --target")
-    if is_given and not issubclass(RECIPES[recipe], Transfer):
+def settled(
+    recipe: str, given: Mapping[str, object], shelf: ModelShelf, *, has_footage: bool
+) -> dict[str, Any]:
+    """A run's options, which no later activation changes."""
+    options = options_of(recipe, given)
+    if RECIPES[recipe].footage == "needed" and not has_footage:
+        raise SettingsError(f"{recipe} needs footage of your camera, as its --target")
+    if RECIPES[recipe].footage == "refused" and has_footage:
         raise SettingsError(f"{recipe} learns only from labelled faces, and takes no --target")
+    if (start := options.get("start")) is not None:
+        options["start"] = shelf.active_name() if start == "active" else shelf.model(start).name
+    return options
 
 
 def _is_option(option: Field[Any]) -> bool:
-    return option.type in (int, float) or get_origin(option.type) is Literal
+    return option.type in (int, float, str) or get_origin(option.type) is Literal
 
 
 def _parsed(option: Field[Any], text: str) -> Any:
+    if option.type is str:
+        return text
     if choices := {str(each): each for each in get_args(option.type)}:
         if text not in choices:
             raise SettingsError(f"{option.name} is one of {', '.join(choices)}, not {text!r}")

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,18 +20,17 @@ from mien.evaluation.expression_labels import Split
 from mien.evaluation.expression_sets import read_examples
 from mien.evaluation.report import Plot, Progress, Report, no_progress
 from mien.expression.classifier import Classifier
-from mien.media.sources import SourceLike
 from mien.models.trained import Card, TrainedModel
 from mien.pipeline import Mien
 from mien.pipeline.interface import PathLike
 from mien.training.calibration import calibrate
 from mien.training.export import to_onnx
-from mien.training.footage import faces_in, recordings
+from mien.training.footage import Footage, faces_in, recordings
 from mien.training.loop import Epoch, Step, fit
 from mien.training.material import Material, described
-from mien.training.options import RECIPES, check_footage, options_of
+from mien.training.options import RECIPES, options_of, settled
 from mien.training.recipes.expression import ExpressionRecipe
-from mien.training.recipes.transfer import Adapt, Transfer
+from mien.training.recipes.onward import Onward
 
 
 @dataclass(frozen=True)
@@ -46,16 +45,16 @@ def train(
     recipe: str,
     data: PathLike,
     *,
-    target: Sequence[SourceLike] = (),
+    target: Footage = (),
     options: Mapping[str, object] | None = None,
     progress: Progress = no_progress,
     on_step: Callable[[Step], None] = lambda _: None,
 ) -> Outcome:
     """The same call again, after an interruption, goes on from the last whole epoch."""
-    chosen = options_of(recipe, options or {})
-    check_footage(recipe, is_given=bool(target))
+    footage = recordings(target)
+    chosen = settled(recipe, options or {}, mien.shelf, has_footage=bool(footage))
     examples = read_examples(data := Path(data))
-    unlabelled = faces_in(recordings(target), mien.stages) if target else None
+    unlabelled = faces_in(footage, mien.stages) if footage else None
     faces = frame_faces(examples, mien.runtime, progress)
     material = Material(described(data.resolve().name, len(faces)), faces, unlabelled)
     runs = mien.settings.data / "runs"
@@ -74,43 +73,45 @@ def run_recipe(
     on_step: Callable[[Step], None],
 ) -> Iterator[tuple[TrainedModel, Report]]:
     """Its checkpoint stays below `runs` until the block has put the model somewhere safe."""
-    active = mien.shelf.model(mien.shelf.active_name())
-    common: dict[str, Any] = {"faces": material.faces, "runtime": mien.runtime}
-    given: dict[str, Any] = {} if material.target is None else {"target": material.target}
-    network, network_options = recipe, {}
-    if RECIPES[recipe] is Adapt:
-        network = active.card.network
-        network_options = _layer_options(active.card)
-        chosen = options_of(network, network_options)
-        given |= {"start": active, "layers": RECIPES[network](**common, **chosen).network()}
-    course = RECIPES[recipe](**common, **given, **options)
-
-    with _run_folder(runs, recipe, options, course) as folder:
+    course, card = course_of(mien, recipe, options, material)
+    with _run_folder(runs, card, material) as folder:
         onnx, history = _fit_and_export(course, folder / "checkpoint.pt", on_step)
-        every_option = {**options, **network_options}
-        card = Card(recipe, every_option, material.description, 0, network, course.on_trunk)
+        active = mien.shelf.model(mien.shelf.active_name())
         report = _report(mien, TrainedModel(recipe, card, onnx), active, material.faces, history)
         card = replace(card, score=round(report.figures["accuracy"], 4))
         yield TrainedModel(recipe, card, onnx), report
 
 
-def _layer_options(card: Card) -> dict[str, Any]:
-    """Those of a model's options that shape its layers."""
-    return {name: value for name, value in card.options.items() if name == "stem_stride"}
+def course_of(
+    mien: Mien, recipe: str, options: Mapping[str, Any], material: Material
+) -> tuple[ExpressionRecipe, Card]:
+    """With the card of the model that it will make, as yet without a score."""
+    given: dict[str, Any] = {"faces": material.faces, "runtime": mien.runtime}
+    network, inherited, data = recipe, {}, material.description
+    if "start" in options:
+        parent = mien.shelf.model(options["start"])
+        if (maker := RECIPES.get(network := parent.card.network)) is None or issubclass(
+            maker, Onward
+        ):
+            raise ModelError(f"{parent.name} has layers that no recipe here can train")
+        inherited = {
+            key: value for key, value in parent.card.options.items() if key in maker.layer_options
+        }
+        layers = maker(**given, **options_of(network, inherited)).network()
+        given |= {"parent": parent, "layers": layers}
+    if material.target is not None:
+        given["target"] = material.target
+        data += f", and {len(material.target):,} from footage"
+    course = RECIPES[recipe](**given, **options)
+    return course, Card(recipe, {**options, **inherited}, data, 0, network, course.on_trunk)
 
 
 @contextmanager
-def _run_folder(
-    runs: Path, recipe: str, options: Mapping[str, Any], course: ExpressionRecipe
-) -> Iterator[Path]:
+def _run_folder(runs: Path, card: Card, material: Material) -> Iterator[Path]:
     """One folder for each distinct run, which goes when the run has succeeded."""
-    digest = hashlib.sha256(json.dumps([recipe, options]).encode())
-    for array in vars(course.faces).values():
-        digest.update(array)
-    if isinstance(course, Transfer) and course.target is not None:
-        digest.update(np.ascontiguousarray(course.target).data)
-    if isinstance(course, Adapt):
-        digest.update(course.start.onnx)
+    digest = hashlib.sha256(json.dumps([card.recipe, card.options]).encode())
+    for array in (*vars(material.faces).values(), material.target):
+        digest.update(b"" if array is None else np.ascontiguousarray(array).data)
     folder = runs / digest.hexdigest()[:16]
     folder.mkdir(0o700, parents=True, exist_ok=True)
     try:
@@ -137,7 +138,7 @@ def _report(
     """Scored as it will be served, on a split that chose nothing."""
     test = faces.of(Split.TEST)
     ours, theirs = (
-        score_expressions(new.name, Classifier(model, mien.runtime).read_grey(test.crops), test)
+        score_expressions(new.name, Classifier(model, mien.runtime), test)
         for model in (new, active)
     )
     losses, scores = np.array(history).T

@@ -32,7 +32,10 @@ def read_file(path: Path) -> TrainedModel:
         fields = json.loads({each.key: each.value for each in graph.metadata_props}[KEY])
         if fields.pop("version") > VERSION:
             raise ModelError(f"{path} was written by a newer Mien; upgrade to read it")
-        card = Card(**fields | {"score": float(fields["score"])})
+        card = Card(**fields | {"options": dict(fields["options"])})
+        json.dumps(fields, allow_nan=False)
+        if not (0 <= card.score <= 1 and isinstance(card.network, str)):
+            raise ValueError("not a card")
     except (DecodeError, ValueError, LookupError, TypeError, AttributeError):
         raise ModelError(f"{path}: not a model from `mien jobs download`") from None
     return TrainedModel(str(path), card, contents)

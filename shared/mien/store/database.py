@@ -35,6 +35,10 @@ class Database(ABC):
     def scrub(self) -> None:
         """Rewrite the files without what was deleted."""
 
+    @abstractmethod
+    def shed(self, table: sa.Table) -> None:
+        """Clear the files of a table's large, deleted values. It is cheaper than `scrub`."""
+
     def close(self) -> None:
         self._writer.dispose()
 

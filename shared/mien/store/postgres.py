@@ -48,7 +48,13 @@ class Postgres(Database):
                 self._migrate(connection)
 
     def scrub(self) -> None:
+        self._rewrite("people, photos, embeddings")
+
+    def shed(self, table: sa.Table) -> None:
+        self._rewrite(table.name)
+
+    def _rewrite(self, tables: str) -> None:
         # A plain VACUUM only marks the space as free.
         alone = self._writer.execution_options(isolation_level="AUTOCOMMIT")
         with self._transaction(alone) as connection:
-            connection.exec_driver_sql("VACUUM FULL people, photos, embeddings")
+            connection.exec_driver_sql(f"VACUUM FULL {tables}")

@@ -40,6 +40,12 @@ class Sqlite(Database):
     def scrub(self) -> None:
         # `secure_delete` is not enough: pages keep stale copies of rows that were once moved.
         self._outside_transaction("VACUUM")
+        self._empty_log()
+
+    def shed(self, table: sa.Table) -> None:
+        self._empty_log()  # large values have pages of their own, which `secure_delete` zeroes
+
+    def _empty_log(self) -> None:
         # It waits for readers and writers, but gives up at once on meeting another checkpoint.
         deadline = time.monotonic() + BUSY_SECONDS
         while self._outside_transaction("PRAGMA wal_checkpoint(TRUNCATE)")[0]:

@@ -31,7 +31,8 @@ class TrainingStub:
     """Training jobs, which Celery workers run one at a time each, in the order of submission.
 
     A job is on disk before it is acknowledged. One whose worker dies goes on from its last whole
-    epoch, and none runs twice at once. A call that names no job, or no upload, gives NOT_FOUND.
+    epoch, on any worker with the same data folder, and none runs twice at once. A call that names
+    no job, or no upload, gives NOT_FOUND.
     """
 
     def __init__(self, channel):
@@ -70,6 +71,11 @@ class TrainingStub:
                 request_serializer=mien_dot_v1_dot_training__pb2.JobRequest.SerializeToString,
                 response_deserializer=mien_dot_v1_dot_training__pb2.Job.FromString,
                 _registered_method=True)
+        self.Retry = channel.unary_unary(
+                '/mien.v1.Training/Retry',
+                request_serializer=mien_dot_v1_dot_training__pb2.JobRequest.SerializeToString,
+                response_deserializer=mien_dot_v1_dot_training__pb2.Job.FromString,
+                _registered_method=True)
         self.Download = channel.unary_stream(
                 '/mien.v1.Training/Download',
                 request_serializer=mien_dot_v1_dot_training__pb2.JobRequest.SerializeToString,
@@ -81,7 +87,8 @@ class TrainingServicer:
     """Training jobs, which Celery workers run one at a time each, in the order of submission.
 
     A job is on disk before it is acknowledged. One whose worker dies goes on from its last whole
-    epoch, and none runs twice at once. A call that names no job, or no upload, gives NOT_FOUND.
+    epoch, on any worker with the same data folder, and none runs twice at once. A call that names
+    no job, or no upload, gives NOT_FOUND.
     """
 
     def Check(self, request, context):
@@ -122,6 +129,14 @@ class TrainingServicer:
 
     def Cancel(self, request, context):
         """Stops a job within seconds, for good. INVALID_ARGUMENT if it has succeeded or failed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Retry(self, request, context):
+        """Queues a failed job again. Its upload and its checkpoint are kept for a day; after that, and
+        for a job that has not failed, INVALID_ARGUMENT.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -168,6 +183,11 @@ def add_TrainingServicer_to_server(servicer, server):
                     request_deserializer=mien_dot_v1_dot_training__pb2.JobRequest.FromString,
                     response_serializer=mien_dot_v1_dot_training__pb2.Job.SerializeToString,
             ),
+            'Retry': grpc.unary_unary_rpc_method_handler(
+                    servicer.Retry,
+                    request_deserializer=mien_dot_v1_dot_training__pb2.JobRequest.FromString,
+                    response_serializer=mien_dot_v1_dot_training__pb2.Job.SerializeToString,
+            ),
             'Download': grpc.unary_stream_rpc_method_handler(
                     servicer.Download,
                     request_deserializer=mien_dot_v1_dot_training__pb2.JobRequest.FromString,
@@ -185,7 +205,8 @@ class Training:
     """Training jobs, which Celery workers run one at a time each, in the order of submission.
 
     A job is on disk before it is acknowledged. One whose worker dies goes on from its last whole
-    epoch, and none runs twice at once. A call that names no job, or no upload, gives NOT_FOUND.
+    epoch, on any worker with the same data folder, and none runs twice at once. A call that names
+    no job, or no upload, gives NOT_FOUND.
     """
 
     @staticmethod
@@ -338,6 +359,33 @@ class Training:
             request,
             target,
             '/mien.v1.Training/Cancel',
+            mien_dot_v1_dot_training__pb2.JobRequest.SerializeToString,
+            mien_dot_v1_dot_training__pb2.Job.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Retry(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mien.v1.Training/Retry',
             mien_dot_v1_dot_training__pb2.JobRequest.SerializeToString,
             mien_dot_v1_dot_training__pb2.Job.FromString,
             options,

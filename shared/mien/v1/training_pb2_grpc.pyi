@@ -18,7 +18,8 @@ class TrainingStub:
     """Training jobs, which Celery workers run one at a time each, in the order of submission.
 
     A job is on disk before it is acknowledged. One whose worker dies goes on from its last whole
-    epoch, and none runs twice at once. A call that names no job, or no upload, gives NOT_FOUND.
+    epoch, on any worker with the same data folder, and none runs twice at once. A call that names
+    no job, or no upload, gives NOT_FOUND.
     """
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
@@ -37,6 +38,10 @@ class TrainingStub:
     """Oldest first, without their reports."""
     Cancel: _grpc.UnaryUnaryMultiCallable[_training_pb2.JobRequest, _training_pb2.Job]
     """Stops a job within seconds, for good. INVALID_ARGUMENT if it has succeeded or failed."""
+    Retry: _grpc.UnaryUnaryMultiCallable[_training_pb2.JobRequest, _training_pb2.Job]
+    """Queues a failed job again. Its upload and its checkpoint are kept for a day; after that, and
+    for a job that has not failed, INVALID_ARGUMENT.
+    """
     Download: _grpc.UnaryStreamMultiCallable[_training_pb2.JobRequest, _media_pb2.Chunk]
     """The model that a job made, as an ONNX file that `mien models add` takes. INVALID_ARGUMENT
     unless the job has succeeded.
@@ -46,7 +51,8 @@ class TrainingServicer(metaclass=_abc_1.ABCMeta):
     """Training jobs, which Celery workers run one at a time each, in the order of submission.
 
     A job is on disk before it is acknowledged. One whose worker dies goes on from its last whole
-    epoch, and none runs twice at once. A call that names no job, or no upload, gives NOT_FOUND.
+    epoch, on any worker with the same data folder, and none runs twice at once. A call that names
+    no job, or no upload, gives NOT_FOUND.
     """
 
     @_abc_1.abstractmethod
@@ -99,6 +105,16 @@ class TrainingServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _training_pb2.Job:
         """Stops a job within seconds, for good. INVALID_ARGUMENT if it has succeeded or failed."""
+
+    @_abc_1.abstractmethod
+    def Retry(
+        self,
+        request: _training_pb2.JobRequest,
+        context: _grpc.ServicerContext,
+    ) -> _training_pb2.Job:
+        """Queues a failed job again. Its upload and its checkpoint are kept for a day; after that, and
+        for a job that has not failed, INVALID_ARGUMENT.
+        """
 
     @_abc_1.abstractmethod
     def Download(

@@ -22,6 +22,17 @@ def test_one_face_at_any_size(detector, head):
     assert geometry.centres(faces.boxes)[0] == pytest.approx((600, 350), abs=head / 5)
 
 
+def test_a_grey_face_is_shown_to_the_detector_in_the_colour_of_skin(detector, monkeypatch):
+    colour = scene(("eileen", 320, 180, 130))
+    pictures = colour, cv2.GaussianBlur(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), (0, 0), 3)
+    tinted = [detector.detect(read_photo(each)) for each in pictures]
+    assert np.ptp(tinted[1].crops, axis=3).max() == 0
+    monkeypatch.setattr("mien.detection.yunet.SKIN_TINT", np.eye(3))
+    plain = [detector.detect(read_photo(each)).scores.max(initial=0) for each in pictures]
+    assert tinted[0].scores[0] == plain[0]
+    assert tinted[1].scores[0] > plain[1]
+
+
 def test_a_close_up_that_fills_forty_megapixels(detector, embedder):
     close_up = portrait("grace").crop((165, 110, 365, 340)).resize((5900, 6800))
     faces, original = (detector.detect(read_photo(each)) for each in (close_up, portrait("grace")))

@@ -5,7 +5,7 @@ import pytest
 from mien.core.errors import DatasetError
 from mien.core.expressions import LABELS
 from mien.evaluation.expression_labels import Split
-from mien.evaluation.expression_sets import read_examples
+from mien.evaluation.expression_sets import read_examples, read_split
 
 USAGES = "Training", "PublicTest", "PrivateTest"
 ROWS = [(str(label), " ".join([str(label)] * 2304), usage) for usage in USAGES for label in (0, 6)]
@@ -33,6 +33,7 @@ def labels(examples):
         str.upper,
         lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n"),
         lambda text: text.replace(",", ";"),
+        lambda text: text.replace("\n6,", "\n  \n6.0,"),
         lambda text: text.replace("\n0,", "\nAnger,").replace(",", ", "),
     ],
 )
@@ -56,6 +57,11 @@ def test_fer2013_however_it_was_saved(tmp_path, saved):
 def test_a_bad_row_is_named(tmp_path, bad):
     with pytest.raises(DatasetError, match="line 8"):
         read_examples(write(tmp_path, {"fer2013.csv": table([*ROWS, bad])}))
+
+
+def test_a_title_above_the_headings_is_named(tmp_path):
+    with pytest.raises(DatasetError, match="first line must have the heading emotion"):
+        read_examples(write(tmp_path, {"fer2013.csv": "My faces\n" + table(ROWS)}))
 
 
 def test_fer_plus_votes_must_be_in_the_same_order(tmp_path):
@@ -114,3 +120,16 @@ def test_jaffe_keeps_each_of_its_ten_subjects_in_one_split(tmp_path):
     examples = read_examples(tmp_path)
     assert labels(examples) == {"angry": 10, "neutral": 10, "surprise": 10}
     assert len({(each.subject, each.split) for each in examples}) == 10
+
+
+def test_ck_plus_sorted_into_class_folders_still_keeps_its_subjects_apart(tmp_path):
+    names = [f"S{who:03}_001_{frame:08}.png" for who in range(30) for frame in range(3)]
+    write(tmp_path, {f"{label}/{name}": "" for label in ("anger", "fear") for name in names})
+    assert len({(each.photo.name[:4], each.split) for each in read_examples(tmp_path)}) == 30
+
+
+def test_a_test_split_alone_can_be_scored_and_not_trained_on(tmp_path):
+    write(tmp_path, {f"test/{label}/{n}.png": "" for label in ("sad", "fear") for n in range(5)})
+    assert len(read_split(tmp_path, Split.TEST)) == 10
+    with pytest.raises(DatasetError, match="too few"):
+        read_examples(tmp_path)

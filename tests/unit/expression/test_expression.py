@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from examples.scenes import scene
+from mien.expression import classifier
 from mien.models.trained import SHIPPED
 
 SMILING, STERN = scene(("eileen", 320, 180, 130)), scene(("grace", 320, 180, 130))
@@ -86,6 +87,29 @@ def test_a_stored_model_of_version_0003_still_opens(mien):
         raw.executescript((Path(__file__).parents[2] / "data/gallery-0003.sql").read_text("utf-8"))
     model = mien.shelf.model(mien.shelf.active_name())
     assert (model.name, model.card.score, model.onnx) == ("expression-1", 0.7, b"weights")
+
+
+def test_a_model_file_of_version_1_can_be_added_and_no_other(cli, mien, media, tmp_path):
+    whole = (Path(__file__).parents[2] / "data/model-1.onnx").read_bytes()
+    for contents, words in [
+        (b"text", "not a model"),
+        (SHIPPED.read_bytes(), "not a model"),
+        (whole.replace(b'"version": 1', b'"version": 2'), "newer Mien"),
+        (whole.replace(b'"on_trunk": false', b'"on_trunk":  true'), "does not take a face"),
+        (whole, "Registered expression-1"),
+    ]:
+        (tmp_path / "a.onnx").write_bytes(contents)
+        assert words in cli("models", "add", "a.onnx", status=int(contents != whole)).stderr
+    mien.shelf.activate("expression-1")
+    assert labels(mien.analyze(media / "eileen.jpg", expression=True)) == ["sad"]
+
+
+def test_the_model_in_hand_serves_while_the_database_is_away(mien, monkeypatch):
+    monkeypatch.setattr(classifier, "FOLLOW_SECONDS", 0)
+    before = mien.classifier.current()
+    with mien.database.writing() as connection:
+        connection.exec_driver_sql("DROP TABLE activations")
+    assert mien.classifier.current() is before
 
 
 def test_the_shipped_model_is_small_and_needs_no_torch(media):

@@ -9,6 +9,7 @@ from scipy.linalg import logm
 
 from mien.training.calibration import calibrate
 from mien.training.losses.covariance import RIDGE, coral, log_euclidean
+from mien.training.muon import orthogonalised
 from mien.training.nets.m_densenet import m_densenet
 from mien.training.nets.sge import SpatialGroupEnhance, sge_net
 
@@ -90,3 +91,11 @@ def test_calibration_makes_a_classifier_as_sure_as_it_is_right():
     inputs = torch.ones(100, 1)
     calibrate(layer, layer(inputs), torch.tensor([0] * 80 + [1] * 20))
     assert layer(inputs).softmax(1)[0, 0].item() == pytest.approx(0.8, abs=0.01)
+
+
+def test_muon_keeps_a_gradients_directions_and_evens_their_lengths():
+    torch.manual_seed(0)
+    left, _, right = torch.linalg.svd(torch.randn(4, 9), full_matrices=False)
+    evened = left.T @ orthogonalised(left * torch.tensor([50, 20, 5, 1]) @ right) @ right.T
+    torch.testing.assert_close(evened, torch.eye(4), atol=0.35, rtol=0)
+    torch.testing.assert_close(evened, evened.diag().diag(), atol=1e-4, rtol=0)

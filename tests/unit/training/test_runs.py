@@ -95,6 +95,19 @@ def test_adapting_starts_from_the_active_model(mien, labelled, media):
     assert np.argmax(face.expression.probabilities) == 3
 
 
+def test_refining_goes_on_from_the_model_that_it_names_and_resumes(mien, labelled):
+    def interrupt(step):
+        if step.epochs_done > 1:
+            raise KeyboardInterrupt
+
+    options, steps = {"epochs": 3, "batch_size": 4, "start": "Expression-0"}, []
+    with pytest.raises(KeyboardInterrupt):
+        train(mien, "refine", labelled, options=options, on_step=interrupt)
+    outcome = train(mien, "refine", labelled, options=options, on_step=steps.append)
+    assert (steps[0].epochs_done, outcome.report.figures["accuracy"]) == (1, 1)
+    assert mien.shelf.model(outcome.name).card.options["start"] == "expression-0"
+
+
 @pytest.mark.parametrize(
     ("recipe", "given", "error", "words"),
     [
@@ -103,8 +116,9 @@ def test_adapting_starts_from_the_active_model(mien, labelled, media):
         ("head", {"options": {"learning_rate": "nan"}}, SettingsError, "a number"),
         ("head", {"options": {"faces": "3"}}, SettingsError, "it has epochs"),
         ("sge", {"options": {"distance": "mmd"}}, SettingsError, "coral"),
+        ("refine", {"options": {"start": "expression-9"}}, ModelError, "expression-9"),
         ("adapt", {}, SettingsError, "--target"),
-        ("head", {"target": [scene()]}, SettingsError, "takes no --target"),
+        ("head", {"target": scene()}, SettingsError, "takes no --target"),
         ("adapt", {"target": [scene()]}, DatasetError, "gave 0 clear faces"),
     ],
 )

@@ -1,5 +1,6 @@
 """One attempt at one job, as a process. Its arguments are the job, the attempt and a folder."""
 
+import logging
 import os
 import sys
 import time
@@ -15,12 +16,14 @@ from mien.core.errors import MienError, UnavailableError
 from mien.pipeline import Mien
 from mien.serving.children import die_with_parent
 from mien.serving.chores import Chore
-from mien.training.jobs.board import LEASE_SECONDS, Attempt, JobBoard
+from mien.training.jobs.board import LEASE_SECONDS, OUTAGE_STATUS, Attempt, JobBoard
 from mien.training.jobs.uploads import Uploads
 from mien.training.material import Material
 
 if TYPE_CHECKING:
     from mien.training.loop import Step
+
+log = logging.getLogger(__name__)
 
 BEAT_SECONDS = 1.0
 PATIENCE_SECONDS = LEASE_SECONDS - 5
@@ -50,7 +53,7 @@ class Heartbeat:
 
     def _check(self) -> None:
         if time.monotonic() > self._held_until:
-            os._exit(1)
+            os._exit(OUTAGE_STATUS)
 
 
 def run_attempt(mien: Mien, attempt: Attempt, folder: Path) -> None:
@@ -71,7 +74,7 @@ def run_attempt(mien: Mien, attempt: Attempt, folder: Path) -> None:
             board.succeed(attempt, model, report)
     except UnavailableError:
         raise
-    except MienError as error:
+    except (MienError, OSError) as error:
         board.fail(attempt, error)
     except Exception as error:
         board.fail(attempt, f"{type(error).__name__}; the worker's log has the details")
@@ -86,4 +89,5 @@ if __name__ == "__main__":
         engine = Mien(database=secret("MIEN_DATABASE"))
         run_attempt(engine, Attempt(int(job), int(number)), Path(place))
     except UnavailableError as outage:
-        sys.exit(f"job {job}: {outage}")
+        log.warning("job %s: %s", job, outage)
+        sys.exit(OUTAGE_STATUS)

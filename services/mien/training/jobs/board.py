@@ -17,12 +17,15 @@ from mien.store.schema import LARGEST_ID, jobs
 from mien.store.times import from_stored, to_stored
 from mien.training.jobs.messages import decode_report, encode_report
 from mien.training.jobs.records import UNFINISHED, Job, JobState
-from mien.training.jobs.uploads import take_upload
+from mien.training.jobs.uploads import keep_longer, take_upload
 from mien.v1 import training_pb2
 
 LEASE_SECONDS = 20
 """An attempt that has not beaten for this long is dead, for it will have stopped itself."""
 MOST_DEATHS = 5
+OUTAGE_STATUS = 75
+"""With which an attempt's process ends when the database is away. That is no death."""
+_CAN_BE_RETRIED = (jobs.c.state == JobState.FAILED) & jobs.c.upload_id.is_not(None)
 
 
 class Attempt(NamedTuple):
@@ -89,15 +92,29 @@ class JobBoard:
             raise JobError(f"job {number} has already {job.state}")
         return job
 
-    def claim(self, number: int) -> Attempt | None:
+    def retry(self, number: int) -> Job:
+        again = jobs.update().where(jobs.c.id == self.job(number).id, _CAN_BE_RETRIED)
+        if not self._change(again.values(state=JobState.QUEUED, deaths=0, error=None)):
+            raise JobError(f"job {number} has not failed in the last day, so cannot be retried")
+        return self.job(number)
+
+    def resumable(self) -> set[int]:
+        """The jobs whose checkpoints may yet be needed."""
+        wanted = sa.select(jobs.c.id).where(jobs.c.state.in_(UNFINISHED) | _CAN_BE_RETRIED)
+        with self._database.reading() as connection:
+            return set(connection.scalars(wanted))
+
+    def claim(self) -> Attempt | None:
+        """At the oldest job that is queued."""
+        oldest = sa.select(sa.func.min(jobs.c.id)).filter_by(state=JobState.QUEUED).correlate(None)
         claimed = (
             jobs.update()
-            .filter_by(id=number, state=JobState.QUEUED)
+            .filter_by(id=oldest.scalar_subquery(), state=JobState.QUEUED)
             .values(state=JobState.RUNNING, attempts=jobs.c.attempts + 1)
         )
         with self._database.writing() as connection:
-            attempts = connection.scalar(claimed.returning(jobs.c.attempts))
-        return Attempt(number, attempts) if attempts else None
+            row = connection.execute(claimed.returning(jobs.c.id, jobs.c.attempts)).first()
+        return Attempt(*row) if row else None
 
     def beat(self, attempt: Attempt, progress: tuple[float, float | None] | None) -> bool:
         """Say that it lives, and how many epochs in at what score. Gives whether it may go on."""
@@ -121,16 +138,21 @@ class JobBoard:
                 connection.execute(jobs.update().filter_by(id=attempt.job).values(model=name))
 
     def fail(self, attempt: Attempt, reason: object) -> None:
-        self._change(attempt.update.values(state=JobState.FAILED, error=as_text(reason)))
+        self._fail(attempt.update, reason)
 
     def release(self, attempt: Attempt, *, died: bool) -> bool:
         """Queue the job again, unless it keeps killing its workers. Gives whether it was held."""
-        hopeless = attempt.update.where(jobs.c.deaths + int(died) >= MOST_DEATHS).values(
-            state=JobState.FAILED,
-            error=f"it died {MOST_DEATHS} times in one epoch; the worker may be short of memory",
-        )
+        hopeless = attempt.update.where(jobs.c.deaths + int(died) >= MOST_DEATHS)
+        reason = f"it died {MOST_DEATHS} times in one epoch; the worker may be short of memory"
         again = attempt.update.values(state=JobState.QUEUED, deaths=jobs.c.deaths + int(died))
-        return self._change(hopeless) or self._change(again)
+        return self._fail(hopeless, reason) or self._change(again)
+
+    def _fail(self, update: sa.Update, reason: object) -> bool:
+        failed = update.values(state=JobState.FAILED, error=as_text(reason))
+        with self._database.writing() as connection:
+            if upload := connection.scalar(failed.returning(jobs.c.upload_id)):
+                keep_longer(connection, upload)
+        return bool(upload)
 
     def _change(self, update: sa.Update) -> bool:
         with self._database.writing() as connection:

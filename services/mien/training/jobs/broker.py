@@ -1,4 +1,4 @@
-"""The Celery app. A message is only a job's id, so one that is lost or doubled does no harm."""
+"""The Celery app. A message says only that a job waits, so to lose or double one does no harm."""
 
 import logging
 import ssl
@@ -49,9 +49,9 @@ class Broker:
         for library in map(logging.getLogger, ("celery", "kombu")):
             library.handlers, library.propagate = [_Briefly(logging.WARNING)], False
 
-    def send(self, job: int) -> None:
+    def call_worker(self) -> None:
         try:
-            self._app.send_task(TASK, [job])
+            self._app.send_task(TASK)
         except OperationalError as error:
             raise UnavailableError(f"Redis: {error}") from None
 
@@ -59,7 +59,7 @@ class Broker:
         with self._bus.use() as redis:
             return not redis.exists(PREFIX + QUEUE)
 
-    def consume(self, run: Callable[[int], None]) -> None:
+    def consume(self, run: Callable[[], None]) -> None:
         """Be a worker, on this thread, for one job at a time.
 
         A message is acknowledged as its job starts: were it later, Celery would hand a job that
@@ -67,8 +67,8 @@ class Broker:
         """
 
         @self._app.task(name=TASK, shared=False)  # type: ignore[untyped-decorator]
-        def train(job: int) -> None:
-            run(job)
+        def train() -> None:
+            run()
 
         self._app.set_current()  # for this thread, where the pool looks its tasks up
         alone = {"without_gossip": True, "without_heartbeat": True, "without_mingle": True}

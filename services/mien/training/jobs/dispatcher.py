@@ -28,7 +28,7 @@ class Dispatcher:
         JOBS.labels(JobState.QUEUED).set(len(queued))
         JOBS.labels(JobState.RUNNING).set(len(self._heard))
         if queued and self._broker.is_empty():
-            self._broker.send(queued[0].id)
+            self._broker.call_worker()
 
     def _release_the_silent(self) -> None:
         """Silence is timed on this host's clock alone, so the hosts' need not agree."""

@@ -36,14 +36,14 @@ class TrainingService:
         self._expiring = Chore("expiring uploads", self._uploads.expire, EXPIRY_SECONDS)
 
     def check(self, plan: Plan, call: Call) -> Empty:
-        _options_in(plan, has_footage=plan.has_footage)
+        self._options_in(plan, has_footage=plan.has_footage)
         return Empty()
 
     def upload(self, requests: Iterable[UploadRequest], call: Call) -> Uploaded:
         return Uploaded(id=take_in(requests, self._uploads, self._mien))
 
     def submit(self, plan: Plan, call: Call) -> Job:
-        options = _options_in(plan, has_footage=self._uploads.has(plan.upload, TARGET))
+        options = self._options_in(plan, has_footage=self._uploads.has(plan.upload, TARGET))
         order = Order(plan.recipe, options, plan.upload)
         job = self._board.submit(order, keep_upload=plan.keep_upload)
         self._dispatching.wake()
@@ -63,6 +63,9 @@ class TrainingService:
     def cancel(self, request: JobRequest, call: Call) -> Job:
         return encode_job(self._board.cancel(request.id))
 
+    def retry(self, request: JobRequest, call: Call) -> Job:
+        return encode_job(self._board.retry(request.id))
+
     def download(self, request: JobRequest, call: Call) -> Iterator[Chunk]:
         if not (job := self._board.job(request.id)).model:
             raise JobError(f"job {job.id} has no model; its state is {job.state}")
@@ -74,10 +77,7 @@ class TrainingService:
         Chore.close_all([self._dispatching, self._expiring])
         self._mien.close()
 
+    def _options_in(self, plan: Plan, *, has_footage: bool) -> dict[str, Any]:
+        from mien.training.options import settled  # only now, since torch takes 200 MB
 
-def _options_in(plan: Plan, *, has_footage: bool) -> dict[str, Any]:
-    from mien.training.options import check_footage, options_of  # torch, which idling needs not
-
-    options = options_of(plan.recipe, plan.options)
-    check_footage(plan.recipe, is_given=has_footage)
-    return options
+        return settled(plan.recipe, plan.options, self._mien.shelf, has_footage=has_footage)

@@ -44,14 +44,15 @@ class Uploads:
         try:
             yield upload, append
         except BaseException:
-            with suppress(StorageError), self._database.writing() as connection:  # or it expires
-                connection.execute(uploads.delete().filter_by(id=upload))
+            with suppress(StorageError), self._database.writing() as connection:
+                abandoned = uploads.update().filter_by(id=upload)
+                connection.execute(abandoned.values(expires_at=_in(timedelta())))
             raise
 
     def complete(self, upload: int, name: str) -> None:
         with self._database.writing() as connection:
-            named = uploads.update().filter_by(id=upload).values(name=name, expires_at=_in(KEPT))
-            connection.execute(named)
+            connection.execute(uploads.update().filter_by(id=upload).values(name=name))
+            keep_longer(connection, upload)
 
     def has(self, upload: int, column: str) -> bool:
         part = sa.select(upload_parts.c.start).filter_by(upload_id=upload, column=column)
@@ -80,6 +81,7 @@ class Uploads:
                 return
         with self._database.writing() as connection:
             connection.execute(uploads.delete().where(*expired))
+        self._database.shed(upload_parts)
 
     def _add_part(self, upload: int, column: str, start: int, rows: NDArray[Any]) -> None:
         np.save(stored := io.BytesIO(), rows, allow_pickle=False)
@@ -96,6 +98,10 @@ def take_upload(connection: sa.Connection, upload: int, *, keep: bool) -> str:
     if not (name := connection.scalar(taken)):
         raise _unknown(upload)
     return str(name)
+
+
+def keep_longer(connection: sa.Connection, upload: int) -> None:
+    connection.execute(uploads.update().filter_by(id=upload).values(expires_at=_in(KEPT)))
 
 
 def _is(upload: int) -> sa.ColumnElement[bool]:

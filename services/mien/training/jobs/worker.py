@@ -14,7 +14,7 @@ from mien.core.errors import MienError
 from mien.core.settings import Settings
 from mien.serving.chores import Chore
 from mien.store.database import Database
-from mien.training.jobs.board import Attempt, JobBoard
+from mien.training.jobs.board import OUTAGE_STATUS, Attempt, JobBoard
 from mien.training.jobs.broker import Broker
 from mien.training.jobs.records import UNFINISHED, JobState
 
@@ -50,13 +50,13 @@ class TrainingWorker:
             if self._working.acquire(timeout=0.1):
                 break
 
-    def _take(self, job: int) -> None:
+    def _take(self) -> None:
         with self._working:
             try:
-                if not self._closing and (attempt := self._board.claim(job)):
+                if not self._closing and (attempt := self._board.claim()):
                     self._run(attempt)
             except (MienError, OSError) as error:  # the lease will lapse, and the job come again
-                log.warning("job %d: %s", job, error)
+                log.warning("running a job: %s", error)
 
     def _run(self, attempt: Attempt) -> None:
         log.info("job %d: attempt %d begins", *attempt)
@@ -66,7 +66,8 @@ class TrainingWorker:
             # In a session of its own, so that Ctrl-C reaches the worker alone.
             self._process = subprocess.Popen(command, env=self._variables, start_new_session=True)
             status = self._process.wait()
-        if self._board.release(attempt, died=not self._closing) and not self._closing:
+        died = not self._closing and status != OUTAGE_STATUS
+        if self._board.release(attempt, died=died) and died:
             log.warning("job %d: its process ended with status %d", attempt.job, status)
         state = self._board.job(attempt.job).state
         ATTEMPTS.labels(JobState.QUEUED if state in UNFINISHED else state).inc()
@@ -74,7 +75,7 @@ class TrainingWorker:
 
     def _tidy(self) -> None:
         if folders := list[Path](self._folder.glob("*")):
-            needed = {str(job.id) for job in self._board.all(*UNFINISHED)}
+            needed = set(map(str, self._board.resumable()))
             for folder in folders:
                 if folder.name not in needed:
                     shutil.rmtree(folder, ignore_errors=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -39,13 +39,17 @@ class ExpressionRecipe(Course[ExpressionNet]):
 
     on_trunk = False
     """Whether the network reads the embedder's trunk, and not the pixels."""
+    layer_options: ClassVar[tuple[str, ...]] = ()
+    """The options that shape the network, which a model that starts from this one inherits."""
+    footage: ClassVar[str] = "refused"
+    """Unlabelled footage is `refused`, `optional` or `needed`."""
 
     def plan(self, random: np.random.Generator) -> Sequence[Any]:
         return self.in_batches(random.permutation(len(self.training)))
 
     def batch(self, planned: Any, random: np.random.Generator) -> Batch:
         faces = self.training[planned]
-        return self.inputs([varied(crop, random) for crop in faces.crops]), self._targets(faces)
+        return self.inputs([varied(crop, random) for crop in faces.crops]), self.targets(faces)
 
     def loss(self, network: ExpressionNet, batch: Batch) -> Tensor:
         inputs, targets = batch
@@ -72,17 +76,16 @@ class ExpressionRecipe(Course[ExpressionNet]):
     @torch.no_grad()
     def logits(self, network: ExpressionNet, crops: Pixels) -> Tensor:
         parts = (crops[at : at + JUDGING_BATCH] for at in range(0, len(crops), JUDGING_BATCH))
-        return torch.cat(
-            [network(each.to(DEVICE)).cpu() for each in map_ordered(self.inputs, parts)]
-        )
+        network, inputs = network.to(DEVICE), map_ordered(self.inputs, parts)
+        return torch.cat([network(each.to(DEVICE)).cpu() for each in inputs])
 
-    @cached_property
-    def _trunk(self) -> Network:
-        return self.runtime.load(SFACE_TRUNK)
-
-    def _targets(self, faces: LabelledFaces) -> Tensor:
+    def targets(self, faces: LabelledFaces) -> Tensor:
         totals = faces.votes.sum(axis=1, keepdims=True)
         weights = self.vote_weight * (totals > 0)
         labelled = np.eye(len(LABELS))[faces.labels]
         mixed = (1 - weights) * labelled + weights * faces.votes / np.maximum(totals, 1)
         return torch.from_numpy(mixed).float()
+
+    @cached_property
+    def _trunk(self) -> Network:
+        return self.runtime.load(SFACE_TRUNK)

@@ -1,6 +1,5 @@
-"""The recipe of the shipped model: a head on the embedder's frozen trunk."""
+"""A head on the embedder's frozen trunk."""
 
-import math
 from dataclasses import dataclass
 
 import torch
@@ -8,8 +7,7 @@ import torch
 from mien.training.nets.expression_net import ExpressionNet
 from mien.training.nets.trunk_head import trunk_head
 from mien.training.recipes.expression import ExpressionRecipe
-
-WARM_UP_EPOCHS = 0.5
+from mien.training.schedules import warm_cosine
 
 
 @dataclass(kw_only=True)
@@ -28,5 +26,4 @@ class Head(ExpressionRecipe):
         return torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
 
     def rate(self, epoch: float) -> float:
-        fading = (1 + math.cos(math.pi * epoch / self.epochs)) / 2
-        return self.learning_rate * min(0.05 + epoch / WARM_UP_EPOCHS, fading)
+        return self.learning_rate * warm_cosine(epoch, self.epochs)

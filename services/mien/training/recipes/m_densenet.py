@@ -20,6 +20,8 @@ class MDenseNet(ExpressionRecipe):
     stem_stride: Literal[1, 2] = 1
     """The paper gives none. 2 is four times less work."""
 
+    layer_options = ("stem_stride",)
+
     def network(self) -> ExpressionNet:
         return m_densenet(self.stem_stride)
 

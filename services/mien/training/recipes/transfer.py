@@ -10,14 +10,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from mien.core.arrays import Pixels
-from mien.models.trained import TrainedModel
 from mien.training.augmentation import varied
-from mien.training.export import load_weights
 from mien.training.loop import Batch
 from mien.training.losses.covariance import coral, log_euclidean
 from mien.training.nets.expression_net import ExpressionNet
 from mien.training.nets.sge import sge_net
 from mien.training.recipes.expression import ExpressionRecipe
+from mien.training.recipes.onward import Onward
 
 DISTANCES = {"log-euclidean": log_euclidean, "coral": coral}
 
@@ -30,6 +29,8 @@ class Transfer(ExpressionRecipe):
     batch_size: int = 128
     distance: Literal["log-euclidean", "coral"] = "log-euclidean"
     distance_weight: float = 1.0
+
+    footage = "optional"
 
     def optimiser(self, network: ExpressionNet) -> torch.optim.Optimizer:
         return torch.optim.SGD(network.parameters(), momentum=0.9, weight_decay=1e-4)
@@ -71,18 +72,14 @@ class Sge(Transfer):
 
 
 @dataclass(kw_only=True)
-class Adapt(Transfer):
+class Adapt(Onward, Transfer):
     """The same transfer, gently, starting from a model that is already trained."""
 
-    start: TrainedModel
-    layers: ExpressionNet
-
     epochs: int = 1
+    batch_size: int = 128
     learning_rate: float = 0.001
     vote_weight: float = 0.3
+    distance_weight: float = 100
+    """At the paper's 1 it is a thousandth of the loss, and moves a finished model nowhere."""
 
-    def __post_init__(self) -> None:
-        self.on_trunk = self.start.card.on_trunk
-
-    def network(self) -> ExpressionNet:
-        return load_weights(self.layers, self.start.onnx)
+    footage = "needed"

@@ -1,0 +1,24 @@
+"""Going on from a model that is already trained."""
+
+from dataclasses import dataclass
+
+from mien.models.trained import TrainedModel
+from mien.training.export import load_weights
+from mien.training.nets.expression_net import ExpressionNet
+from mien.training.recipes.expression import ExpressionRecipe
+
+
+@dataclass(kw_only=True)
+class Onward(ExpressionRecipe):
+    parent: TrainedModel
+    layers: ExpressionNet
+    """Like the parent's, and untrained."""
+
+    start: str = "active"
+    """The parent's name."""
+
+    def __post_init__(self) -> None:
+        self.on_trunk = self.parent.card.on_trunk
+
+    def network(self) -> ExpressionNet:
+        return load_weights(self.layers, self.parent.onnx)

@@ -18,6 +18,7 @@ x-environment: &environment
   MIEN_TOKEN_FILE: /secrets/token/value
   MIEN_REDIS_FILE: /secrets/redis/url
   MIEN_CAMERA_HOSTS: ${MIEN_CAMERA_HOSTS:-}
+  MIEN_DETECTOR: ${MIEN_DETECTOR:-}
   MIEN_EVENT_DAYS: ${MIEN_EVENT_DAYS:-}
   MIEN_FALSE_MATCH_RATE: ${MIEN_FALSE_MATCH_RATE:-}
   MIEN_MIN_FACE: ${MIEN_MIN_FACE:-}
@@ -80,6 +81,8 @@ services:
     build: *build
     read_only: true
     entrypoint: [mien-init]
+    environment:
+      MIEN_DETECTOR: ${MIEN_DETECTOR:-}
     tmpfs: [/tmp]
     volumes:
       - token:/secrets/token

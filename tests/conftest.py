@@ -69,6 +69,13 @@ def detector(yunet):
 
 
 @pytest.fixture(scope="session")
+def mtcnn_files(environment):
+    from mien.training.mtcnn_conversion import convert_mtcnn  # most tests need no torch
+
+    return convert_mtcnn(Settings().models, Settings())
+
+
+@pytest.fixture(scope="session")
 def embedder(runtime):
     return FaceEmbedder(SFACE, runtime)
 

@@ -15,7 +15,9 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
+from mien.media.photos import read_photo
 from mien.models.registry import SFACE
+from mien.pipeline import Mien
 from mien.serving.channels import is_ready
 from mien.serving.server import MAX_CALLS
 from mien.serving.settings import MAX_MESSAGE_BYTES
@@ -79,6 +81,15 @@ def test_each_service_works_alone_without_redis(media, tmp_path):
     assert [(each.tracks, each.sampled) for each in tracks] == [([1], [0]), ([1], []), ([1], [])]
     assert (match.status, match.person) == (results_pb2.STATUS_KNOWN, "Grace")
     assert (look.label, sum(look.probabilities)) == ("neutral", pytest.approx(1))
+
+
+def test_detection_serves_mtcnn_as_the_engine_runs_it(mtcnn_files, media, runtime):
+    photo = Image(file=(media / "grace.jpg").read_bytes())
+    with Service("detection", "--detector", "mtcnn") as service:
+        served = DetectionStub(service.channel()).Detect(photo)
+        (sighting,) = DetectionStub(service.channel()).Follow(iter([Frame(image=photo)]))
+    own = Mien(detector="mtcnn", runtime=runtime).detector().detect(read_photo(media / "grace.jpg"))
+    assert served.boxes == sighting.faces.boxes == own.boxes.ravel().tolist() != []
 
 
 def test_one_address_reflects_every_public_service(channel):

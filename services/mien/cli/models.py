@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mien.cli import terminal
-from mien.cli.options import Json, client, engine, local_settings, server, with_settings
+from mien.cli.options import Json, client, engine, local_settings, needing, server, with_settings
 from mien.core.errors import SettingsError
 from mien.core.settings import Settings
 
@@ -65,14 +65,27 @@ def fetch(context: typer.Context) -> None:
 @with_settings
 def add(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="An ONNX file.")],
+    path: Annotated[Path, typer.Argument(exists=True, help="An ONNX file, or MTCNN's folder.")],
 ) -> None:
-    """Register a model from `mien jobs download`."""
+    """Register a model from `mien jobs download`, or convert pnet.pt, rnet.pt and onet.pt."""
+    if server(context) and "data" not in context.obj:
+        raise SettingsError("a model is added on the stack's own host, with its --data or database")
+    (_add_mtcnn if path.is_dir() else _add_trained)(context, path)
+
+
+def _add_mtcnn(context: typer.Context, folder: Path) -> None:
+    with needing("train"):
+        from mien.training.mtcnn_conversion import convert_mtcnn
+
+    for path in convert_mtcnn(folder, Settings(**local_settings(context))):
+        terminal.say(path)
+    terminal.note("To use it: --detector mtcnn")
+
+
+def _add_trained(context: typer.Context, file: Path) -> None:
     from mien.expression.classifier import Classifier
     from mien.models.files import read_file
 
-    if server(context) and "data" not in context.obj:
-        raise SettingsError("a model is added on the stack's own host, with its --data or database")
     mien, model = engine(context), read_file(file)
     Classifier(model, mien.runtime).try_out()
     terminal.registered(mien.shelf.add(model.card, model.onnx))

@@ -8,14 +8,14 @@ from typing import IO, Any
 from mien.core.errors import MienError
 from mien.core.results import Verdict
 from mien.core.settings import Settings
-from mien.detection.detector import SURE_SCORE, PhotoDetector
-from mien.detection.follower import Follower
-from mien.detection.yunet import YuNet
+from mien.core.stages import Detector
+from mien.detection.choice import Detectors, chosen_detectors
+from mien.detection.detector import SURE_SCORE
 from mien.embedding.embedder import FaceEmbedder
 from mien.expression.classifier import ActiveClassifier
 from mien.expression.shelf import ModelShelf
 from mien.media.photos import Photo
-from mien.models.registry import SFACE, YUNET
+from mien.models.registry import SFACE
 from mien.models.runtime import OnnxRuntime, Runtime
 from mien.pipeline.analysis import Stages
 from mien.pipeline.interface import Interface
@@ -92,14 +92,14 @@ class Mien(Interface):
     def stages(self) -> Stages:
         return Stages(
             detector=self.detector(),
-            new_follower=lambda live: Follower(self._yunet, self.settings.min_face, live=live),
+            new_follower=self._detectors.new_follower,
             new_tracker=lambda live: FaceTracker(live=live),
             embedder=self._embedder,
             matcher=self.matcher,
         )
 
-    def detector(self, min_score: float = SURE_SCORE) -> PhotoDetector:
-        return PhotoDetector(self._yunet, self.settings.min_face, min_score)
+    def detector(self, min_score: float = SURE_SCORE) -> Detector:
+        return self._detectors.for_photos(min_score)
 
     @cached_property
     def matcher(self) -> GalleryMatcher:
@@ -119,8 +119,8 @@ class Mien(Interface):
         return ActiveClassifier(self.shelf, self.runtime)
 
     @cached_property
-    def _yunet(self) -> YuNet:
-        return YuNet(self.runtime.load(YUNET))
+    def _detectors(self) -> Detectors:
+        return chosen_detectors(self.settings, self.runtime)
 
     @cached_property
     def _embedder(self) -> FaceEmbedder:

@@ -35,21 +35,14 @@ class Offer:
 
 
 def detection(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
-    from mien.detection.detector import PhotoDetector
-    from mien.detection.follower import Follower
+    from mien.detection.choice import chosen_detectors
     from mien.detection.service import DetectionOwner, DetectionService
-    from mien.detection.yunet import YuNet
     from mien.media.hosts import allowed_hosts
-    from mien.models.registry import YUNET
     from mien.models.runtime import OnnxRuntime
 
-    yunet = YuNet(OnnxRuntime(settings).load(YUNET))
-
-    def new_follower(live: bool) -> Follower:
-        return Follower(yunet, settings.min_face, live=live)
-
-    service = DetectionService(PhotoDetector(yunet, settings.min_face), new_follower)
-    methods = methods_of(service, "Detection")
+    detectors = chosen_detectors(settings, OnnxRuntime(settings))
+    new_follower = detectors.new_follower
+    methods = methods_of(DetectionService(detectors.for_photos(), new_follower), "Detection")
     if bus:
         methods += methods_of(DetectionOwner(new_follower, allowed_hosts(), bus), "DetectionOwner")
     return Offer(methods)

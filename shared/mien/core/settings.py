@@ -10,6 +10,7 @@ from mien.core.environment import variable
 from mien.core.errors import SettingsError
 
 Device: TypeAlias = Literal["cpu", "cuda"]
+DetectorName: TypeAlias = Literal["yunet", "mtcnn"]
 
 DEFAULT_FALSE_MATCH_RATE = 0.005
 LOWEST_MIN_FACE = 12
@@ -39,6 +40,9 @@ class Settings:
     device: Device = field(
         default_factory=lambda: cast(Device, variable("MIEN_DEVICE", str.lower) or "cpu")
     )
+    detector: DetectorName = field(
+        default_factory=lambda: cast(DetectorName, variable("MIEN_DETECTOR", str.lower) or "yunet")
+    )
     min_face: int | None = field(default_factory=lambda: variable("MIEN_MIN_FACE", int))
     """The smallest face sought, in pixels. By default it grows with the picture."""
     false_match_rate: float = field(default_factory=_false_match_rate)
@@ -50,6 +54,8 @@ class Settings:
                 object.__setattr__(self, name, Path(folder).expanduser())
         if self.device not in get_args(Device):
             raise SettingsError(f"the device must be cpu or cuda, not {self.device!r}")
+        if self.detector not in get_args(DetectorName):
+            raise SettingsError(f"the detector must be yunet or mtcnn, not {self.detector!r}")
         if self.min_face is not None and self.min_face < LOWEST_MIN_FACE:
             raise SettingsError(f"the smallest face must be {LOWEST_MIN_FACE} pixels or more")
         if not 1e-9 <= self.false_match_rate <= 0.2:

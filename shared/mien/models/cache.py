@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 from mien.core.errors import ModelError
 from mien.core.files import replacing
 from mien.core.settings import Settings
-from mien.models.registry import REGISTRY, SFACE_TRUNK, ModelSpec, TrunkSpec
+from mien.models.registry import MTCNN, REGISTRY, SFACE_TRUNK, ConvertedSpec, ModelSpec, TrunkSpec
 
 log = logging.getLogger(__name__)
 
 PREPARATION_VERSION = 1  # raise it when `prepare` changes what it writes
 
 
-def cached_path(spec: ModelSpec | TrunkSpec, settings: Settings) -> Path:
+def cached_path(spec: ModelSpec | TrunkSpec | ConvertedSpec, settings: Settings) -> Path:
     return settings.cache / f"{spec.id}.v{PREPARATION_VERSION}.onnx"
 
 
@@ -41,7 +41,7 @@ def prepared_model(spec: ModelSpec, settings: Settings) -> Path:
 
         with TemporaryDirectory() as scratch:
             model = prepare(spec, local or download(spec, Path(scratch), settings))
-        _keep(model.SerializeToString(), target)
+        keep(model.SerializeToString(), target)
     return target
 
 
@@ -50,17 +50,30 @@ def prepared_trunk(spec: TrunkSpec, settings: Settings) -> Path:
         from mien.models.prepare import prepare_trunk
 
         model = prepare_trunk(prepared_model(spec.embedder, settings), spec.last_layer)
-        _keep(model.SerializeToString(), target)
+        keep(model.SerializeToString(), target)
+    return target
+
+
+def converted_model(spec: ConvertedSpec, settings: Settings) -> Path:
+    """From the cache, else from the models folder, which a machine without torch can be given."""
+    if not (target := cached_path(spec, settings)).is_file():
+        if not (settings.models and (copy := settings.models / target.name).is_file()):
+            raise ModelError(
+                f"{spec.id} is not here; run `mien models add FOLDER` on {spec.source}"
+            )
+        keep(copy.read_bytes(), target)
     return target
 
 
 def prepare_all(settings: Settings) -> dict[str, Path]:
     """After this, the cache may be read-only. Gives each model's path by its id."""
     paths = {spec.id: prepared_model(spec, settings) for spec in REGISTRY}
+    if settings.detector == "mtcnn":
+        paths |= {spec.id: converted_model(spec, settings) for spec in MTCNN}
     return paths | {SFACE_TRUNK.id: prepared_trunk(SFACE_TRUNK, settings)}
 
 
-def _keep(model: bytes, target: Path) -> None:
+def keep(model: bytes, target: Path) -> None:
     try:
         with replacing(target) as draft:
             draft.write_bytes(model)

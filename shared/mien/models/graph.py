@@ -9,14 +9,22 @@ import onnx
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-IR_VERSION = 10  # the first that allows opset 21, which the published files use
+OPSET = 21  # as in the published files
+IR_VERSION = 10  # the first that allows it
+
+
+def _blank() -> onnx.ModelProto:
+    images = helper.make_tensor_value_info("images", TensorProto.FLOAT, None)
+    graph = helper.make_graph([], "blank", [images], [])
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)])
 
 
 class Graph:
     """A model taken apart into a list of nodes and named arrays, which are easy to edit."""
 
-    def __init__(self, path: Path) -> None:
-        model = onnx.load(path)
+    def __init__(self, path: Path | None = None) -> None:
+        """Without a path, it has an input and nothing else."""
+        model = onnx.load(path) if path else _blank()
         self.nodes: list[NodeProto] = list(model.graph.node)
         self.weights = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
         self.input: str = model.graph.input[0].name

@@ -49,6 +49,14 @@ class TrunkSpec:
         return f"{self.embedder.id}-{self.last_layer}"
 
 
+@dataclass(frozen=True)
+class ConvertedSpec:
+    """A network that `mien models add` makes from a file of the user's."""
+
+    id: str
+    source: str
+
+
 YUNET = ModelSpec(
     name="yunet",
     repository="opencv/face_detection_yunet",
@@ -67,4 +75,5 @@ SFACE = EmbedderSpec(
     mean_face=Path(__file__).with_name("sface_mean_face.txt"),
 )
 SFACE_TRUNK = TrunkSpec(SFACE, "conv_9_relu")
+MTCNN = tuple(ConvertedSpec(f"mtcnn-{net}", f"{net}.pt") for net in ("pnet", "rnet", "onet"))
 REGISTRY = (YUNET, SFACE)

@@ -9,11 +9,11 @@ import onnxruntime
 from mien.core.arrays import Floats, Pixels
 from mien.core.errors import ModelError
 from mien.core.settings import Settings
-from mien.models.cache import prepared_model, prepared_trunk
-from mien.models.registry import ModelSpec, TrunkSpec
+from mien.models.cache import converted_model, prepared_model, prepared_trunk
+from mien.models.registry import ConvertedSpec, ModelSpec, TrunkSpec
 from mien.models.trained import TrainedModel
 
-Loadable: TypeAlias = ModelSpec | TrunkSpec | TrainedModel
+Loadable: TypeAlias = ModelSpec | TrunkSpec | ConvertedSpec | TrainedModel
 
 
 class Network(Protocol):
@@ -43,6 +43,8 @@ class OnnxRuntime:
             return _OnnxNetwork(spec.onnx, spec.name, self._provider)
         if isinstance(spec, TrunkSpec):
             path = prepared_trunk(spec, self._settings)
+        elif isinstance(spec, ConvertedSpec):
+            path = converted_model(spec, self._settings)
         else:
             path = prepared_model(spec, self._settings)
         return _OnnxNetwork(path, str(path), self._provider)

@@ -103,7 +103,7 @@ services:
     <<: *stage
     command: [tracking]
   embedding:
-    <<: *stage
+    <<: *stage-with-database
     command: [embedding]
   expression:
     <<: *stage-with-database

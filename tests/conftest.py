@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -11,8 +12,11 @@ from mien.core.settings import Settings
 from mien.detection.detector import PhotoDetector
 from mien.detection.yunet import YuNet
 from mien.embedding.embedder import FaceEmbedder
+from mien.models.foreign import prepare_foreign
+from mien.models.graph import Graph
 from mien.models.registry import SFACE, YUNET
 from mien.models.runtime import OnnxRuntime
+from mien.models.trained import Card
 from mien.pipeline import Mien
 
 ROOT = Path(__file__).parents[1]
@@ -101,6 +105,27 @@ def labelled(tmp_path_factory):
                 pixels = scene((who, 80, 80, 90 + number), size=(160, 160), shot=len(split))
                 Image.fromarray(pixels).save(folder / f"{number}.JPG")
     return root
+
+
+@pytest.fixture(scope="session")
+def foreign(environment, tmp_path_factory):
+    """SFace in the form of InsightFace's files: -1 to 1 in, one face at a time, 512 numbers out."""
+    graph = Graph(Settings().models / SFACE.filename)
+    graph.fold_quantised_weights()
+    graph.input = graph.nodes[1].output[0]
+    del graph.nodes[:2]
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(512, 128)))[0].T.astype(np.float32)
+    graph.outputs = [graph.add("MatMul", [*graph.outputs, graph.constant("turn", turn)], "wide")]
+    path = tmp_path_factory.mktemp("foreign") / "wide.onnx"
+    path.write_bytes(graph.to_model([1, 3, 112, 112], [1, 512]).SerializeToString())
+    return path
+
+
+@pytest.fixture(scope="session")
+def calibrated(foreign):
+    """What the shelf holds of it."""
+    card = Card(foreign.name, {}, "", None, "", False, 512, {"centre": 0.05, "spread": 0.11})
+    return card, prepare_foreign(foreign)
 
 
 @pytest.fixture

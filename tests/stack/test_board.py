@@ -14,10 +14,10 @@ from mien.bus.connection import Bus
 from mien.core.errors import JobError
 from mien.core.settings import Settings
 from mien.evaluation.report import Report
-from mien.expression.shelf import ModelShelf
 from mien.gateway.camera_list import CameraList
 from mien.media.hosts import CameraHosts
 from mien.models.trained import shipped_model
+from mien.shelf.models import ModelShelf
 from mien.store.opening import open_database
 from mien.store.schema import upload_parts
 from mien.training.jobs import dispatcher
@@ -64,7 +64,7 @@ def test_one_rival_wins_and_a_superseded_attempt_changes_nothing(board, database
         None,
         {"accuracy": 0.5},
     )
-    assert [each.name for each in ModelShelf(database).listing()] == ["expression-0", job.model]
+    assert [each.name for each in ModelShelf(database).listing()[2:]] == [job.model]
 
 
 def test_a_job_is_given_up_only_if_it_keeps_dying_in_one_epoch(board):

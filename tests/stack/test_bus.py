@@ -38,7 +38,7 @@ def bus(own):
 def worker(bus, embedder, monkeypatch):
     monkeypatch.setattr(workers, "RECLAIM_MS", 100)
     made = workers.Worker(
-        bus, "embedding", "me", methods_of(EmbeddingService(embedder), "Embedding")
+        bus, "embedding", "me", methods_of(EmbeddingService(lambda _: embedder), "Embedding")
     )
     made.step()  # makes the group
     return made

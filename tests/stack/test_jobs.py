@@ -75,7 +75,7 @@ def test_a_job_outlives_redis_and_its_worker_and_its_model_is_served(
             assert label() == "happy"
             cli("models", "activate", job.model, *server)
             eventually(lambda: label() == "fear", 3)
-            assert [each.active for each in client.shelf.listing()] == [False, True]
+            assert [each.active for each in client.shelf.listing()] == [True, False, True]
             assert client.shelf.roll_back() == "expression-0"
 
             cli("jobs", "download", "1", "mine.onnx", *server)

@@ -13,12 +13,15 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
+from google.protobuf.empty_pb2 import Empty
 
 from examples.scenes import scene
 from mien.core.errors import NameTakenError, UnknownCameraError
 from mien.gateway.client import EventKind
+from mien.pipeline import Mien
 from mien.v1.gateway_pb2 import SubscribeRequest
 from mien.v1.gateway_pb2_grpc import GatewayStub
+from mien.v1.verification_pb2_grpc import VerificationStub
 from tests.cameras import MjpegCamera
 from tests.servers import eventually
 
@@ -92,6 +95,31 @@ def test_a_change_to_the_gallery_reaches_a_camera_within_a_second(client, media,
         )
         client.enroll("Again", media / "grace.jpg")
         assert seconds_until(["Again"]) < 1
+
+
+def test_the_stack_takes_up_another_embedder_without_a_restart(
+    client, stack, channel, calibrated, media, long_video, start
+):
+    def model():
+        return VerificationStub(channel).DescribeGallery(Empty()).model
+
+    with Mien(database=stack.variables["MIEN_DATABASE"]) as mien, MjpegCamera([GRACE], 10) as hall:
+        client.add_camera("hall", hall.url)
+        named = (each for each in client.events("hall", after=start) if each.kind is NAMED)
+        first, under_way = next(named), client.analyze(long_video)
+        next(under_way)
+        client.shelf.activate(name := mien.shelf.add(*calibrated))
+        try:
+            eventually(lambda: model().startswith(name))
+            second = next(named)
+            assert (second.person, second.run != first.run) == ("Grace", True)
+            assert {person for each in under_way for person in each.names} == {"Grace"}
+            assert list(client.analyze(media / "grace.jpg")) == list(
+                mien.analyze(media / "grace.jpg")
+            )
+        finally:
+            assert client.shelf.roll_back() == "embedder-0"
+            eventually(lambda: model().startswith("sface"))
 
 
 def test_a_camera_that_goes_away_and_comes_back(client, stack, start):

@@ -132,7 +132,15 @@ def _halves(dataset: Path) -> "tuple[People, People]":
 
 
 def _scratch(context: typer.Context) -> "Mien":
-    return engine(context, scratch=context.with_resource(TemporaryDirectory()))
+    """An empty gallery, with the embedder that is active in the user's."""
+    from mien.models.trained import AddedEmbedder, Kind
+
+    shelf = engine(context).shelf
+    mien = engine(context, scratch=context.with_resource(TemporaryDirectory()))
+    if isinstance(own := shelf.embedder(name := shelf.active_name(Kind.EMBEDDER)), AddedEmbedder):
+        mien.shelf.activate(mien.shelf.add(own.card, own.onnx))
+        terminal.note(f"Measuring with {name}")
+    return mien
 
 
 def _subjects(context: typer.Context) -> "SubjectEmbedder":

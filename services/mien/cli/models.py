@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mien.cli import terminal
+from mien.cli.evaluate import REPORTS, Out
+from mien.cli.jobs import announce
 from mien.cli.options import Json, client, engine, local_settings, needing, server, with_settings
 from mien.core.errors import SettingsError
 from mien.core.settings import Settings
@@ -21,7 +23,7 @@ app = typer.Typer(help="See, fetch and choose the models.", no_args_is_help=True
 @app.command("list")
 @with_settings
 def list_models(context: typer.Context, as_json: Json = False) -> None:
-    """List the models: whether each is on this machine, and which expression model is active."""
+    """List the models: whether each is on this machine, and which are active."""
     from mien.models.cache import is_available
     from mien.models.registry import REGISTRY
 
@@ -46,9 +48,9 @@ def list_models(context: typer.Context, as_json: Json = False) -> None:
         terminal.say(f"{model['id']} ({model['licence']}), {state}\n  {model['url']}")
     for model in trained:
         terminal.say(f"{model['id']}, active" if model["active"] else model["id"])
-        terminal.say(
-            f"  {model['recipe']} on {model['data']}: {model['score']:.1%} of its test split"
-        )
+        scored = "of true pairs accepted" if model["dimensions"] else "of its test split"
+        facts = f" on {model['data']}: {model['score']:.1%} {scored}" if model["data"] else ""
+        terminal.say(f"  {model['recipe']}{facts}")
 
 
 @app.command()
@@ -66,11 +68,28 @@ def fetch(context: typer.Context) -> None:
 def add(
     context: typer.Context,
     path: Annotated[Path, typer.Argument(exists=True, help="An ONNX file, or MTCNN's folder.")],
+    people: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", exists=True, file_okay=False, help="To calibrate an embedder on."
+        ),
+    ] = None,
+    out: Out = REPORTS,
+    as_json: Json = False,
 ) -> None:
-    """Register a model from `mien jobs download`, or convert pnet.pt, rnet.pt and onet.pt."""
+    """Take in an ArcFace-style embedder, a model from `mien jobs download`, or MTCNN's files."""
     if server(context) and "data" not in context.obj:
         raise SettingsError("a model is added on the stack's own host, with its --data or database")
-    (_add_mtcnn if path.is_dir() else _add_trained)(context, path)
+    if path.is_dir():
+        return _add_mtcnn(context, path)
+    if people is None:
+        return _add_trained(context, path)
+
+    from mien.evaluation.admission import add_embedder
+
+    return announce(
+        add_embedder(engine(context), path, people, terminal.with_progress), out, as_json
+    )
 
 
 def _add_mtcnn(context: typer.Context, folder: Path) -> None:
@@ -94,7 +113,11 @@ def _add_trained(context: typer.Context, file: Path) -> None:
 @app.command()
 @with_settings
 def activate(context: typer.Context, name: str) -> None:
-    """Use this expression model from now on, also in runs that are under way."""
+    """Use this model from now on, also in services that are running."""
+    from mien.shelf.models import parts_of
+
+    if parts_of(name)[0] == "embedder" and not server(context):
+        engine(context).recognitions.named(name)  # the old one stays until the gallery is ready
     _shelf(context).activate(name)
     terminal.say(f"{name} is active")
 

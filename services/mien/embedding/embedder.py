@@ -4,12 +4,12 @@ import numpy as np
 
 from mien.core.arrays import Floats, Pixels, unit
 from mien.core.concurrency import map_ordered
-from mien.models.registry import EmbedderSpec
 from mien.models.runtime import Runtime
+from mien.models.trained import AnyEmbedder
 
 
 class FaceEmbedder:
-    def __init__(self, spec: EmbedderSpec, runtime: Runtime) -> None:
+    def __init__(self, spec: AnyEmbedder, runtime: Runtime) -> None:
         self.model_id = spec.id
         self._network = runtime.load(spec)
         self._mean_face = np.zeros(spec.dimensions, np.float32)

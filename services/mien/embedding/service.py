@@ -1,5 +1,7 @@
 """Embedding, over gRPC and the bus."""
 
+from collections.abc import Callable
+
 from mien.core.stages import Embedder
 from mien.serving.calls import Call
 from mien.serving.wire import check_model, requested_crops
@@ -7,13 +9,14 @@ from mien.v1.embedding_pb2 import EmbedRequest, EmbedResponse, Vector
 
 
 class EmbeddingService:
-    def __init__(self, embedder: Embedder) -> None:
-        self._embedder = embedder
+    def __init__(self, embedder_for: Callable[[str], Embedder]) -> None:
+        """`embedder_for` takes the model id that a request asks for, which may be empty."""
+        self._embedder_for = embedder_for
 
     def embed(self, request: EmbedRequest, call: Call) -> EmbedResponse:
-        model = self._embedder.model_id
-        check_model(request.model, model)
+        embedder = self._embedder_for(request.model)
+        check_model(request.model, model := embedder.model_id)
         crops = requested_crops(request.crops)
         with call.turn():
-            vectors = self._embedder.embed(crops, mirrored=request.mirrored)
+            vectors = embedder.embed(crops, mirrored=request.mirrored)
         return EmbedResponse(vectors=[Vector(values=row, model=model) for row in vectors.tolist()])

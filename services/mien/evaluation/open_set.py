@@ -19,6 +19,7 @@ from mien.pipeline import Mien
 People: TypeAlias = Mapping[str, Sequence[Path]]
 
 FEWEST_PAIRS = 10_000
+CHECK_RATE = 1e-3
 MOST_PHOTOS = 8_000  # 32 million pairs
 
 
@@ -37,7 +38,8 @@ def calibrate(people: People, subjects: SubjectEmbedder) -> Report:
     vectors = subjects.embed([path for _, path in photos])
     found = vectors.any(axis=1)
     vectors, owners = vectors[found], np.array([owner for owner, _ in photos])[found]
-    similarities = (vectors @ vectors.T)[owners[:, None] < owners]
+    every_pair = vectors @ vectors.T
+    similarities = every_pair[owners[:, None] < owners]
     if len(similarities) < FEWEST_PAIRS:
         raise DatasetError(
             f"a calibration needs {FEWEST_PAIRS:,} pairs of different people, or about 150 people; "
@@ -50,6 +52,8 @@ def calibrate(people: People, subjects: SubjectEmbedder) -> Report:
         "fitted": (rates, np.array([calibration.threshold(rate) for rate in rates])),
     }
     figures = {"people": len(people), "pairs": len(similarities), **vars(calibration)}
+    if len(alike := every_pair[np.triu(owners[:, None] == owners, 1)]):
+        figures["same_person_accepted"] = float((alike >= calibration.threshold(CHECK_RATE)).mean())
     plot = Plot("tail", "share of pairs of different people", "similarity", curves, log_x=True)
     return Report("calibration", figures, [plot])
 

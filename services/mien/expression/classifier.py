@@ -1,23 +1,18 @@
 """From crops to a probability for each expression."""
 
-import math
-import threading
-import time
-from contextlib import suppress
 
 import numpy as np
 
 from mien.core.arrays import Floats, Pixels
 from mien.core.concurrency import map_ordered
-from mien.core.errors import ModelError, StorageError
+from mien.core.errors import ModelError
 from mien.core.expressions import LABELS
 from mien.expression.framing import FACE_SIDE, grey, inner_faces
-from mien.expression.shelf import ModelShelf
 from mien.models.registry import SFACE_TRUNK
 from mien.models.runtime import Runtime
-from mien.models.trained import TrainedModel
-
-FOLLOW_SECONDS = 1.0
+from mien.models.trained import Kind, TrainedModel
+from mien.shelf.active import Active
+from mien.shelf.models import ModelShelf
 
 
 class Classifier:
@@ -49,36 +44,13 @@ class Classifier:
         return self._network(self._trunk(face).transpose(0, 2, 3, 1) if self._trunk else face)
 
 
-class ActiveClassifier:
-    """Follows the shelf, so that a camera that is running takes up a newly activated model."""
+class ActiveClassifier(Active[Classifier]):
+    """A camera that is running takes up a newly activated model."""
 
     def __init__(self, shelf: ModelShelf, runtime: Runtime) -> None:
-        self._shelf = shelf
-        self._runtime = runtime
-        self._lock = threading.Lock()
-        self._checked = -math.inf
-        self._current: Classifier | None = None
-
-    def current(self) -> Classifier:
-        """While the database is slow or away, the model in hand serves."""
-        is_due = time.monotonic() - self._checked > FOLLOW_SECONDS
-        if self._current is None:
-            with self._lock:
-                return self._current or self._follow()
-        if is_due and self._lock.acquire(blocking=False):
-            try:
-                with suppress(StorageError):
-                    self._follow()
-            finally:
-                self._lock.release()
-        return self._current
+        super().__init__(
+            shelf, Kind.EXPRESSION, lambda name: Classifier(shelf.model(name), runtime)
+        )
 
     def read(self, crops: Pixels) -> Floats:
         return self.current().read(crops)
-
-    def _follow(self) -> Classifier:
-        self._checked = time.monotonic()
-        name = self._shelf.active_name()
-        if self._current is None or name != self._current.name:
-            self._current = Classifier(self._shelf.model(name), self._runtime)
-        return self._current

@@ -118,6 +118,8 @@ class CameraRun:
                 self._log.record(finder.update(result, datetime.fromtimestamp(arrived, UTC)))
                 self._count(result.frame - last_frame, arrived)
                 last_frame = result.frame
+                if session.is_outdated:
+                    return
         except MediaError:
             if not self._owners:
                 self._shunned[session.owners[0]] = time.monotonic()

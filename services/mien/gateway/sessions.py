@@ -36,11 +36,18 @@ class Session:
         self._stages = stages
         self._frames = FRAMES.labels(source)
         self._call = call
+        self._model = ""
         self._failure: MienError | None = None
 
     def results(self, label: str, *, live: bool, expression: bool) -> Iterator[Result]:
         naming = self._stages.naming(self._call, expression=expression)
+        self._model = naming.embedder.model_id
         return naming.name_tracks(self._tracked(), label, live=live)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether another embedder has been activated since its results began."""
+        return self._stages.model != self._model
 
     def entrust(self, owner: Peer, work: "grpc.Future[Any]") -> None:
         """The session lasts as long as each owner's call, and those as long as the client's."""

@@ -13,20 +13,21 @@ from mien.detection.choice import Detectors, chosen_detectors
 from mien.detection.detector import SURE_SCORE
 from mien.embedding.embedder import FaceEmbedder
 from mien.expression.classifier import ActiveClassifier
-from mien.expression.shelf import ModelShelf
 from mien.media.photos import Photo
-from mien.models.registry import SFACE
 from mien.models.runtime import OnnxRuntime, Runtime
+from mien.models.trained import Kind
 from mien.pipeline.analysis import Stages
 from mien.pipeline.interface import Interface
+from mien.shelf.active import Active
+from mien.shelf.models import ModelShelf
 from mien.store.database import Database
 from mien.store.opening import open_database
 from mien.tracking.tracker import FaceTracker
 from mien.verification.archive import read_archive, write_archive
 from mien.verification.gallery import Gallery
-from mien.verification.matcher import GalleryMatcher, Thresholds
+from mien.verification.matcher import Thresholds
+from mien.verification.recognition import Recognition
 from mien.verification.records import Enrolment, Person, Record
-from mien.verification.search import GallerySearch
 from mien.verification.verifier import Verifier
 
 
@@ -41,16 +42,16 @@ class Mien(Interface):
         self.runtime = runtime or OnnxRuntime(self.settings)
 
     def enroll(self, name: str, *photos: Photo, face: int | None = None) -> Enrolment:
-        return self.verifier.enroll(name, photos, face)
+        return self._verifier.enroll(name, photos, face)
 
     def enroll_each(self, people: Mapping[str, Sequence[Photo]]) -> Iterator[Enrolment | MienError]:
-        return self.verifier.enroll_each(people)
+        return self._verifier.enroll_each(people)
 
     def verify(self, first: Photo, second: Photo) -> Verdict:
-        return self.verifier.compare(first, second)
+        return self._verifier.compare(first, second)
 
     def verify_person(self, name: str, photo: Photo) -> Verdict:
-        return self.verifier.check(name, photo)
+        return self._verifier.check(name, photo)
 
     def knows_anyone(self) -> bool:
         return not self.gallery.is_empty()
@@ -88,27 +89,24 @@ class Mien(Interface):
     def gallery(self) -> Gallery:
         return Gallery(self.database)
 
-    @cached_property
+    @property
     def stages(self) -> Stages:
+        """With the embedder that is active now."""
+        recognition = self.recognitions.current()
         return Stages(
             detector=self.detector(),
             new_follower=self._detectors.new_follower,
             new_tracker=lambda live: FaceTracker(live=live),
-            embedder=self._embedder,
-            matcher=self.matcher,
+            embedder=recognition.embedder,
+            matcher=recognition.matcher,
         )
 
     def detector(self, min_score: float = SURE_SCORE) -> Detector:
         return self._detectors.for_photos(min_score)
 
     @cached_property
-    def matcher(self) -> GalleryMatcher:
-        search = GallerySearch(self.gallery, self._embedder, SFACE.dimensions)
-        return GalleryMatcher(search, Thresholds(SFACE.calibration, self.settings.false_match_rate))
-
-    @cached_property
-    def verifier(self) -> Verifier:
-        return Verifier(self.stages.detector, self._embedder, self.gallery, self.matcher)
+    def recognitions(self) -> Active[Recognition]:
+        return Active(self.shelf, Kind.EMBEDDER, self._recognition_by)
 
     @cached_property
     def shelf(self) -> ModelShelf:
@@ -122,6 +120,12 @@ class Mien(Interface):
     def _detectors(self) -> Detectors:
         return chosen_detectors(self.settings, self.runtime)
 
-    @cached_property
-    def _embedder(self) -> FaceEmbedder:
-        return FaceEmbedder(SFACE, self.runtime)
+    @property
+    def _verifier(self) -> Verifier:
+        return self.recognitions.current().verifier
+
+    def _recognition_by(self, name: str) -> Recognition:
+        spec = self.shelf.embedder(name)
+        thresholds = Thresholds(spec.calibration, self.settings.false_match_rate)
+        detector, embedder = self.detector(), FaceEmbedder(spec, self.runtime)
+        return Recognition(detector, embedder, self.gallery, spec.dimensions, thresholds)

@@ -30,6 +30,8 @@ class Offer:
     """The methods that it also answers on the bus."""
     check: Callable[[], object] = lambda: None
     """Raises if the service cannot work at present."""
+    follow: Callable[[], object] = lambda: None
+    """Loads the active model, so that no call has to wait for that."""
     pages: Mapping[str, Page] = field(default_factory=dict)
     close: Callable[[], None] = lambda: None
 
@@ -64,26 +66,37 @@ def tracking(settings: Settings, server: ServerSettings, bus: Bus | None) -> Off
 def embedding(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
     from mien.embedding.embedder import FaceEmbedder
     from mien.embedding.service import EmbeddingService
-    from mien.models.registry import SFACE
     from mien.models.runtime import OnnxRuntime
+    from mien.models.trained import Kind
+    from mien.shelf.active import Active
+    from mien.shelf.models import ModelShelf
+    from mien.store.opening import open_database
 
-    service = EmbeddingService(FaceEmbedder(SFACE, OnnxRuntime(settings)))
-    return Offer(methods_of(service, "Embedding"), queued=["Embed"])
+    database, runtime = open_database(settings), OnnxRuntime(settings)
+    shelf = ModelShelf(database)
+    active = Active(shelf, Kind.EMBEDDER, lambda name: FaceEmbedder(shelf.embedder(name), runtime))
+    return Offer(
+        methods_of(EmbeddingService(active.for_vectors_of), "Embedding"),
+        queued=["Embed"],
+        check=partial(_check_database, database, bus),
+        follow=active.refresh,
+        close=database.close,
+    )
 
 
 def expression(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
     from mien.expression.classifier import ActiveClassifier
     from mien.expression.service import ExpressionService
-    from mien.expression.shelf import ModelShelf
     from mien.models.runtime import OnnxRuntime
+    from mien.shelf.models import ModelShelf
     from mien.store.opening import open_database
 
     database = open_database(settings)
     active = ActiveClassifier(ModelShelf(database), OnnxRuntime(settings))
-    active.current()
     return Offer(
         methods_of(ExpressionService(active), "Expression"),
         queued=["Read"],
+        follow=active.refresh,
         check=partial(_check_database, database, bus),
         close=database.close,
     )
@@ -96,20 +109,21 @@ def verification(settings: Settings, server: ServerSettings, bus: Bus | None) ->
 
     mien = Mien(**vars(settings))
     return Offer(
-        methods_of(VerificationService(mien.verifier, mien.gallery, mien.matcher), "Verification"),
+        methods_of(VerificationService(mien.recognitions, mien.gallery), "Verification"),
         queued=["Search", "DescribeGallery"],
         check=partial(_check_database, mien.database, bus),
+        follow=mien.recognitions.refresh,
         close=mien.close,
     )
 
 
 def gateway(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
-    from mien.expression.shelf import ModelShelf
     from mien.gateway.models import ModelsService
     from mien.gateway.parts import Gateway
     from mien.gateway.relay import relayed_methods
     from mien.gateway.service import GatewayService
     from mien.media.hosts import allowed_hosts
+    from mien.shelf.models import ModelShelf
     from mien.store.opening import open_database
 
     bus = _needed(bus, "a gateway")

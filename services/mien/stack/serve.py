@@ -39,6 +39,7 @@ def serve(service: str, settings: Settings, listening: ServerSettings) -> None:
     with ExitStack() as stack:
         offer = stack.enter_context(closing(OFFERS[service](settings, listening, bus)))
         _patiently(offer.check)
+        offer.follow()
         readiness = Readiness(offer.check)
         methods = [*offer.methods, *(methods_of(readiness, "Replica") * (service != "gateway"))]
         exporter = stack.enter_context(Exporter(listening, offer.pages))
@@ -47,6 +48,7 @@ def serve(service: str, settings: Settings, listening: ServerSettings) -> None:
         chores = [
             Chore("checking", readiness.recheck, HEARTBEAT_SECONDS),
             Chore("health", lambda: server.set_ready(not readiness.problem), HEARTBEAT_SECONDS),
+            Chore("following the models", offer.follow, HEARTBEAT_SECONDS / 2),
             Chore("returning memory", return_free_memory, TRIM_SECONDS),
         ]
         if bus:

@@ -29,7 +29,7 @@ class Muon(torch.optim.AdamW):
             direction = orthogonalised(gradient.lerp(momentum, MOMENTUM).flatten(1))
             kernel.mul_(1 - group["lr"] * group["weight_decay"])
             kernel.sub_(direction.view(kernel.shape), alpha=STRIDE * group["lr"])
-        return super().step(closure)  # type: ignore[no-untyped-call]
+        return super().step(closure)
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:

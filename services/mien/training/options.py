@@ -6,7 +6,7 @@ from dataclasses import Field, fields
 from typing import Any, Literal, get_args, get_origin
 
 from mien.core.errors import SettingsError
-from mien.expression.shelf import ModelShelf
+from mien.shelf.models import ModelShelf
 from mien.training.recipes.expression import ExpressionRecipe
 from mien.training.recipes.head import Head
 from mien.training.recipes.m_densenet import MDenseNet

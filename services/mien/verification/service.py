@@ -12,12 +12,13 @@ from mien.serving.pictures import decode_photo
 from mien.serving.streams import peek
 from mien.serving.transfers import pieces_of, received, scratch_file
 from mien.serving.wire import check_model, optional
+from mien.shelf.active import Active
 from mien.v1 import verification_pb2 as messages
 from mien.v1.media_pb2 import Chunk
 from mien.verification.archive import read_archive, write_archive
 from mien.verification.gallery import Gallery
-from mien.verification.matcher import GalleryMatcher
 from mien.verification.messages import encode_enrolment, encode_match, encode_record, encode_verdict
+from mien.verification.recognition import Recognition
 from mien.verification.verifier import Verifier
 
 PEOPLE_PER_PAGE = 1000
@@ -26,10 +27,13 @@ LEAST_SHARE = 1e-15
 
 
 class VerificationService:
-    def __init__(self, verifier: Verifier, gallery: Gallery, matcher: GalleryMatcher) -> None:
-        self._verifier = verifier
+    def __init__(self, recognitions: Active[Recognition], gallery: Gallery) -> None:
+        self._recognitions = recognitions
         self._gallery = gallery
-        self._matcher = matcher
+
+    @property
+    def _verifier(self) -> Verifier:
+        return self._recognitions.current().verifier
 
     def enroll(self, request: messages.EnrollRequest, call: Call) -> messages.Enrolment:
         with call.turn():
@@ -71,7 +75,8 @@ class VerificationService:
             return encode_verdict(self._verifier.check(request.name, decode_photo(request.photo)))
 
     def search(self, request: messages.SearchRequest, call: Call) -> messages.Match:
-        search = self._matcher.search
+        matcher = self._recognitions.for_vectors_of(request.vector.model).matcher
+        search = matcher.search
         check_model(request.vector.model or "unstated", search.model_id)
         vector = np.array(request.vector.values[:], np.float32)
         if len(vector) != search.dimensions or not abs(np.linalg.norm(vector) - 1) < 1e-3:
@@ -79,15 +84,16 @@ class VerificationService:
         if not LEAST_SHARE <= (share := request.share if request.HasField("share") else 1) <= 1:
             raise RequestError(f"`share` must lie between {LEAST_SHARE} and 1")
         neighbours = search.nearest(vector)
-        match = self._matcher.decide(neighbours, share, optional(request, "presumed"))
+        match = matcher.decide(neighbours, share, optional(request, "presumed"))
         return encode_match(match, neighbours[:NEIGHBOURS])
 
     def describe_gallery(self, request: Empty, call: Call) -> messages.GalleryFacts:
-        calibration = self._matcher.thresholds.calibration
+        matcher = self._recognitions.current().matcher
+        calibration = matcher.thresholds.calibration
         return messages.GalleryFacts(
-            revision=self._matcher.revision(),
-            model=self._matcher.search.model_id,
-            photos=len(self._matcher.search),
+            revision=matcher.revision(),
+            model=matcher.search.model_id,
+            photos=len(matcher.search),
             stranger_centre=calibration.centre,
             stranger_spread=calibration.spread,
         )

@@ -24,9 +24,13 @@ def as_file(model: TrainedModel) -> bytes:
     return contents
 
 
-def read_file(path: Path) -> TrainedModel:
+def check_size(path: Path) -> None:
     if path.stat().st_size > MAX_BYTES:
         raise ModelError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB")
+
+
+def read_file(path: Path) -> TrainedModel:
+    check_size(path)
     try:
         graph = onnx.load_from_string(contents := path.read_bytes())
         fields = json.loads({each.key: each.value for each in graph.metadata_props}[KEY])
@@ -34,8 +38,10 @@ def read_file(path: Path) -> TrainedModel:
             raise ModelError(f"{path} was written by a newer Mien; upgrade to read it")
         card = Card(**fields | {"options": dict(fields["options"])})
         json.dumps(fields, allow_nan=False)
-        if not (0 <= card.score <= 1 and isinstance(card.network, str)):
+        if card.dimensions or not (0 <= fields["score"] <= 1 and isinstance(card.network, str)):
             raise ValueError("not a card")
     except (DecodeError, ValueError, LookupError, TypeError, AttributeError):
-        raise ModelError(f"{path}: not a model from `mien jobs download`") from None
+        raise ModelError(
+            f"{path}: not a model from `mien jobs download`; an embedder needs --people"
+        ) from None
     return TrainedModel(str(path), card, contents)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import onnx
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, external_data_helper, helper, numpy_helper
 
 OPSET = 21  # as in the published files
 IR_VERSION = 10  # the first that allows it
@@ -24,10 +24,13 @@ class Graph:
 
     def __init__(self, path: Path | None = None) -> None:
         """Without a path, it has an input and nothing else."""
-        model = onnx.load(path) if path else _blank()
+        model = onnx.load_from_string(path.read_bytes()) if path else _blank()
         self.nodes: list[NodeProto] = list(model.graph.node)
+        if any(map(external_data_helper.uses_external_data, model.graph.initializer)):
+            raise LookupError("its weights are in other files")
         self.weights = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
-        self.input: str = model.graph.input[0].name
+        inputs = [each.name for each in model.graph.input]  # old files list their weights too
+        self.input: str = next(name for name in inputs if name not in self.weights)
         self.outputs: list[str] = [each.name for each in model.graph.output]
         self._opsets = model.opset_import
 
@@ -80,7 +83,7 @@ class Graph:
         """
         nodes, self.nodes = self.nodes, []
         for node in nodes:
-            if node.op_type != "PRelu":
+            if not self._is_prelu_by_channel(node):
                 self.nodes.append(node)
                 continue
             (source, slopes), (output,) = node.input, node.output
@@ -108,6 +111,12 @@ class Graph:
             [numpy_helper.from_array(w, name) for name, w in self.weights.items() if name in used],
         )
         return helper.make_model(graph, opset_imports=self._opsets, ir_version=IR_VERSION)
+
+    def _is_prelu_by_channel(self, node: NodeProto) -> bool:
+        if node.op_type != "PRelu" or node.input[1] not in self.weights:
+            return False
+        slopes = self.weights[node.input[1]]
+        return slopes.size > 1 and slopes.shape[-3:] == (slopes.size, 1, 1)
 
     def _scale(self, source: str, factors: NDArray[Any], output: str) -> str:
         weights = self.constant(f"{output}/factors", factors)

@@ -1,12 +1,24 @@
-"""Models that Mien trained: the one that it ships, and the user's."""
+"""Models with a card: the expression model that Mien ships, and the user's own."""
 
+import hashlib
 import json
 from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
+
+from mien.core.calibration import Calibration
+from mien.core.errors import ModelError
+from mien.models.registry import EmbedderSpec
 
 SHIPPED = Path(__file__).with_name("expression.onnx")
 SHIPPED_NAME = "expression-0"
+
+
+class Kind(StrEnum):
+    EXPRESSION = "expression"
+    EMBEDDER = "embedder"
 
 
 @dataclass(frozen=True)
@@ -16,21 +28,51 @@ class Card:
     recipe: str
     options: dict[str, float | str]
     data: str
-    score: float
-    """Its accuracy on its data's test split."""
+    score: float | None
+    """Accuracy on its data's test split; for an embedder, the share of true pairs accepted."""
     network: str
     """The recipe that defines its layers, which an adapted model inherits."""
     on_trunk: bool
     """Whether it reads the embedder's trunk, and not the pixels."""
+    dimensions: int = 0
+    """Of an embedder's vectors."""
+    calibration: dict[str, float] | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.EMBEDDER if self.dimensions else Kind.EXPRESSION
 
 
 @dataclass(frozen=True)
 class TrainedModel:
-    """From grey 48x48 faces, or their trunk's features, to calibrated logits."""
+    """For expression: from grey 48x48 faces, or their trunk's features, to calibrated logits."""
 
     name: str
     card: Card = field(hash=False)
     onnx: bytes = field(repr=False)
+
+
+class AddedEmbedder(TrainedModel):
+    """From an aligned crop, RGB 0..255, to a vector. It answers as an `EmbedderSpec` does."""
+
+    mean_face = None
+
+    @cached_property
+    def id(self) -> str:
+        return f"{self.name}-{hashlib.sha256(self.onnx).hexdigest()[:8]}"
+
+    @property
+    def dimensions(self) -> int:
+        return self.card.dimensions
+
+    @property
+    def calibration(self) -> Calibration:
+        if not self.card.calibration:
+            raise ModelError(f"{self.name} has no calibration, and so can name nobody")
+        return Calibration(**self.card.calibration)
+
+
+AnyEmbedder: TypeAlias = EmbedderSpec | AddedEmbedder
 
 
 class Listing(NamedTuple):

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-VERSION = "0004"
+VERSION = "0005"
 LARGEST_ID = 2**31 - 1  # PostgreSQL refuses to compare one with more
 
 metadata = sa.MetaData()
@@ -110,12 +110,13 @@ models = sa.Table(
     sqlite_autoincrement=True,
 )
 
-# The last row names the active model, and a rollback deletes it. Null is the shipped model.
+# A kind's last row names its active model, and a rollback deletes it. Null is Mien's own model.
 activations = sa.Table(
     "activations",
     metadata,
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("model_id", sa.ForeignKey("models.id")),
+    sa.Column("kind", sa.Text, nullable=False, server_default="expression"),
 )
 
 uploads = sa.Table(

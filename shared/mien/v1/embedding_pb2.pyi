@@ -28,7 +28,7 @@ class EmbedRequest(_message.Message):
     mirrored: _builtins.bool
     """Also look at each crop's mirror image: a steadier vector, at twice the cost."""
     model: _builtins.str
-    """The id of the model that must answer. Optional."""
+    """The id of the model that must answer. By default, the active one does."""
     @_builtins.property
     def crops(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """As in `Faces.crops`."""

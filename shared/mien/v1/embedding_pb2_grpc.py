@@ -48,7 +48,7 @@ class EmbeddingServicer:
 
     def Embed(self, request, context):
         """INVALID_ARGUMENT for a crop of the wrong length, or more than 256 crops.
-        FAILED_PRECONDITION if `model` is not the one that is served.
+        FAILED_PRECONDITION if `model` is not one that the server has.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

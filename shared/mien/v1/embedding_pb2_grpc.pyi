@@ -18,7 +18,7 @@ class EmbeddingStub:
     def __init__(self, channel: _grpc.Channel) -> None: ...
     Embed: _grpc.UnaryUnaryMultiCallable[_embedding_pb2.EmbedRequest, _embedding_pb2.EmbedResponse]
     """INVALID_ARGUMENT for a crop of the wrong length, or more than 256 crops.
-    FAILED_PRECONDITION if `model` is not the one that is served.
+    FAILED_PRECONDITION if `model` is not one that the server has.
     """
 
 class EmbeddingServicer(metaclass=_abc_1.ABCMeta):
@@ -31,7 +31,7 @@ class EmbeddingServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _embedding_pb2.EmbedResponse:
         """INVALID_ARGUMENT for a crop of the wrong length, or more than 256 crops.
-        FAILED_PRECONDITION if `model` is not the one that is served.
+        FAILED_PRECONDITION if `model` is not one that the server has.
         """
 
 def add_EmbeddingServicer_to_server(servicer: EmbeddingServicer, server: _grpc.Server) -> None: ...

@@ -24,7 +24,7 @@ class ModelName(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """Such as "expression-2"."""
+    """Such as "expression-2" or "embedder-3"."""
     def __init__(
         self,
         *,

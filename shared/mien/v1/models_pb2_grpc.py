@@ -27,8 +27,8 @@ if _version_not_supported:
 
 
 class ModelsStub:
-    """The trained models, and which is in use. The gateway answers, and services follow a change
-    within a second.
+    """The embedders and the expression models, and which of each is in use. The gateway answers.
+    Services follow a change within a second, or once they have embedded the gallery again.
     """
 
     def __init__(self, channel):
@@ -55,12 +55,12 @@ class ModelsStub:
 
 
 class ModelsServicer:
-    """The trained models, and which is in use. The gateway answers, and services follow a change
-    within a second.
+    """The embedders and the expression models, and which of each is in use. The gateway answers.
+    Services follow a change within a second, or once they have embedded the gallery again.
     """
 
     def ListModels(self, request, context):
-        """The shipped model first, and then the others by age.
+        """Mien's own first, and then the others by age.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -108,8 +108,8 @@ def add_ModelsServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class Models:
-    """The trained models, and which is in use. The gateway answers, and services follow a change
-    within a second.
+    """The embedders and the expression models, and which of each is in use. The gateway answers.
+    Services follow a change within a second, or once they have embedded the gallery again.
     """
 
     @staticmethod

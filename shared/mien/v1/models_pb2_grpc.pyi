@@ -14,13 +14,13 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ModelsStub:
-    """The trained models, and which is in use. The gateway answers, and services follow a change
-    within a second.
+    """The embedders and the expression models, and which of each is in use. The gateway answers.
+    Services follow a change within a second, or once they have embedded the gallery again.
     """
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
     ListModels: _grpc.UnaryUnaryMultiCallable[_empty_pb2.Empty, _models_pb2.ModelList]
-    """The shipped model first, and then the others by age."""
+    """Mien's own first, and then the others by age."""
     ActivateModel: _grpc.UnaryUnaryMultiCallable[_models_pb2.ModelName, _empty_pb2.Empty]
     """FAILED_PRECONDITION if no model has that name."""
     RollBackModel: _grpc.UnaryUnaryMultiCallable[_empty_pb2.Empty, _models_pb2.ModelName]
@@ -29,8 +29,8 @@ class ModelsStub:
     """
 
 class ModelsServicer(metaclass=_abc_1.ABCMeta):
-    """The trained models, and which is in use. The gateway answers, and services follow a change
-    within a second.
+    """The embedders and the expression models, and which of each is in use. The gateway answers.
+    Services follow a change within a second, or once they have embedded the gallery again.
     """
 
     @_abc_1.abstractmethod
@@ -39,7 +39,7 @@ class ModelsServicer(metaclass=_abc_1.ABCMeta):
         request: _empty_pb2.Empty,
         context: _grpc.ServicerContext,
     ) -> _models_pb2.ModelList:
-        """The shipped model first, and then the others by age."""
+        """Mien's own first, and then the others by age."""
 
     @_abc_1.abstractmethod
     def ActivateModel(

@@ -170,7 +170,7 @@ class VerificationServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Search(self, request, context):
-        """Who a vector from Embedding is. FAILED_PRECONDITION if another model made it.
+        """Who a vector from Embedding is. FAILED_PRECONDITION if the server lacks its model.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

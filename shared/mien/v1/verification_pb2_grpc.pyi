@@ -42,7 +42,7 @@ class VerificationStub:
     CheckPerson: _grpc.UnaryUnaryMultiCallable[_verification_pb2.CheckPersonRequest, _verification_pb2.Verdict]
     """Whether a photo shows an enrolled person."""
     Search: _grpc.UnaryUnaryMultiCallable[_verification_pb2.SearchRequest, _verification_pb2.Match]
-    """Who a vector from Embedding is. FAILED_PRECONDITION if another model made it."""
+    """Who a vector from Embedding is. FAILED_PRECONDITION if the server lacks its model."""
     DescribeGallery: _grpc.UnaryUnaryMultiCallable[_empty_pb2.Empty, _verification_pb2.GalleryFacts]
     ExportPeople: _grpc.UnaryStreamMultiCallable[_empty_pb2.Empty, _verification_pb2.ExportedChunk]
     """The whole gallery, as the file that `mien people export` writes."""
@@ -129,7 +129,7 @@ class VerificationServicer(metaclass=_abc_1.ABCMeta):
         request: _verification_pb2.SearchRequest,
         context: _grpc.ServicerContext,
     ) -> _verification_pb2.Match:
-        """Who a vector from Embedding is. FAILED_PRECONDITION if another model made it."""
+        """Who a vector from Embedding is. FAILED_PRECONDITION if the server lacks its model."""
 
     @_abc_1.abstractmethod
     def DescribeGallery(

@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 from examples.scenes import scene
-from mien.expression import classifier
 from mien.models.trained import SHIPPED
+from mien.shelf import active
 
 SMILING, STERN = scene(("eileen", 320, 180, 130)), scene(("grace", 320, 180, 130))
 
@@ -105,7 +105,7 @@ def test_a_model_file_of_version_1_can_be_added_and_no_other(cli, mien, media, t
 
 
 def test_the_model_in_hand_serves_while_the_database_is_away(mien, monkeypatch):
-    monkeypatch.setattr(classifier, "FOLLOW_SECONDS", 0)
+    monkeypatch.setattr(active, "FOLLOW_SECONDS", 0)
     before = mien.classifier.current()
     with mien.database.writing() as connection:
         connection.exec_driver_sql("DROP TABLE activations")

@@ -10,7 +10,7 @@ from examples.scenes import scene
 from mien.core.errors import DatasetError, ModelError, SettingsError
 from mien.evaluation.expression_faces import frame_faces
 from mien.evaluation.expression_sets import read_examples
-from mien.expression import classifier
+from mien.shelf import active
 from mien.training.export import load_weights, to_onnx
 from mien.training.loop import fit
 from mien.training.options import RECIPES, options_of
@@ -33,7 +33,7 @@ def test_train_activate_serve_and_roll_back(cli, mien, labelled, media, tmp_path
     def label():
         return mien.analyze_photo(media / "eileen.jpg", expression=True).faces[0].expression.label
 
-    monkeypatch.setattr(classifier, "FOLLOW_SECONDS", 0)
+    monkeypatch.setattr(active, "FOLLOW_SECONDS", 0)
     done = cli("train", "head", labelled, "--epochs", "4", "--set", "batch-size=4", "--json")
     figures = json.loads(done.stdout)
     assert (figures["accuracy"], figures["active_model_accuracy"]) == (1, 0)

@@ -9,9 +9,9 @@ import sqlalchemy as sa
 
 from mien.core.errors import JobError, UnknownJobError
 from mien.evaluation.report import Report
-from mien.expression.shelf import add_model
 from mien.models.trained import TrainedModel
 from mien.serving.status import as_text
+from mien.shelf.models import add_model
 from mien.store.database import Database
 from mien.store.schema import LARGEST_ID, jobs
 from mien.store.times import from_stored, to_stored

@@ -29,6 +29,12 @@ def sitcom_gallery(data: Path) -> Iterator[tuple[Mien, Path]]:
         yield mien, Path(scratch)
 
 
+@contextmanager
+def scratch_engine(**settings) -> Iterator[Mien]:
+    with TemporaryDirectory() as scratch, Mien(data=scratch, **settings) as mien:
+        yield mien
+
+
 def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()

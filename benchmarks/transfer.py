@@ -8,18 +8,16 @@ the score is on PrivateTest through the same camera.
 
 import sys
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
 
 from benchmarks.common import data_folder, report
+from benchmarks.training import fitted
 from mien.evaluation.expression_faces import LabelledFaces, frame_faces
 from mien.evaluation.expression_labels import Split
 from mien.evaluation.expression_sets import read_examples
 from mien.pipeline import Mien
-from mien.training.loop import fit
 from mien.training.material import Material
 from mien.training.options import settled
 from mien.training.run import course_of
@@ -55,14 +53,12 @@ def compare(mien: Mien, faces: LabelledFaces, start: str) -> None:
         source = faces[np.r_[random.choice(training, SOURCE_FACES, replace=False), validation[:2]]]
         for method, (given, adapts) in METHODS.items():
             given = given | {"seed": seed, "start": start, "epochs": 1}
-            options = settled("adapt", given, mien.shelf, has_footage=True)
+            options = settled("adapt", given, mien, has_footage=True)
             material = Material("", source, footage.crops if adapts else None)
             course, _ = course_of(mien, "adapt", options, material)
             if not any(scores.values()):
                 report("untouched", accuracy(course, course.network().eval(), test))
-            with TemporaryDirectory() as scratch:
-                network, _ = fit(course, Path(scratch, "checkpoint.pt"), lambda _: None)
-            scores[method].append(accuracy(course, network, test))
+            scores[method].append(accuracy(course, fitted(course), test))
             report(f"{method}, seed {seed}", scores[method][-1])
     for method, each in scores.items():
         report(f"{method}: mean", np.mean(each))

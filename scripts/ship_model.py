@@ -1,4 +1,7 @@
-"""Make a model that `mien train` registered the one that Mien ships."""
+"""Make a model that `mien train` registered one of those that Mien ships.
+
+python scripts/ship_model.py NAME expression|frontal|fnet
+"""
 
 import json
 import sys
@@ -7,7 +10,8 @@ from dataclasses import asdict
 from mien.models.trained import SHIPPED
 from mien.pipeline import Mien
 
+_, name, role = sys.argv
 with Mien() as mien:
-    model = mien.shelf.model(sys.argv[1])
-SHIPPED.write_bytes(model.onnx)
-SHIPPED.with_suffix(".json").write_text(json.dumps(asdict(model.card), indent=2) + "\n")
+    model = mien.shelf.stored(name)
+(SHIPPED / f"{role}.onnx").write_bytes(model.onnx)
+(SHIPPED / f"{role}.json").write_text(json.dumps(asdict(model.card), indent=2) + "\n")

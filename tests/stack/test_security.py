@@ -25,7 +25,10 @@ from tests.servers import WITHOUT_TRAINING, Redis, Stack, eventually, program
 @pytest.mark.parametrize("token", [None, "a-token-for-the-test"])
 def test_every_service_wants_the_token_but_for_health(stack, redis, token):
     replicas = roster.running(Bus(redis.url))
-    assert {replica.service for replica in replicas} == set(roster.SERVICES)
+    assert {replica.service for replica in replicas} == {
+        *roster.SERVICES,
+        *roster.TRAINING_SERVICES,
+    }
     for replica in replicas:
         with Client(replica.address, token=token) as intruder, pytest.raises(AccessError):
             intruder.people()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mien.cli import terminal
-from mien.cli.options import Json, engine, with_settings
+from mien.cli.options import Json, engine, needing, with_settings
 
 if TYPE_CHECKING:
     from mien.evaluation.open_set import People
@@ -38,12 +38,31 @@ def lfw(
 @app.command()
 @with_settings
 def cfp(
-    context: typer.Context, dataset: Dataset, out: Out = REPORTS, as_json: Json = False
+    context: typer.Context,
+    dataset: Dataset,
+    unseen: Annotated[
+        bool, typer.Option("--unseen", help="Only people 401 to 500, whom no shipped weights saw.")
+    ] = False,
+    out: Out = REPORTS,
+    as_json: Json = False,
 ) -> None:
     """Verification on CFP's ten folds, frontal-frontal and frontal-profile."""
     from mien.evaluation.pairs import evaluate_pairs, read_cfp
 
-    publish(evaluate_pairs("cfp", read_cfp(dataset), _subjects(context)), out, as_json)
+    publish(
+        evaluate_pairs("cfp", read_cfp(dataset, unseen=unseen), _subjects(context)), out, as_json
+    )
+
+
+@app.command("side-views")
+@with_settings
+def side_views(
+    context: typer.Context, dataset: Dataset, out: Out = REPORTS, as_json: Json = False
+) -> None:
+    """Enrol CFP's people 401 to 500 from one frontal photo each, and name their profiles."""
+    from mien.evaluation.side_views import evaluate_side_views
+
+    publish(evaluate_side_views(dataset, _scratch(context), terminal.with_progress), out, as_json)
 
 
 @app.command()
@@ -63,8 +82,9 @@ def fddb(
 def tracking(
     context: typer.Context, dataset: Dataset, out: Out = REPORTS, as_json: Json = False
 ) -> None:
-    """Tracking on OTB sequences: videos, each with a NAME.txt of boxes."""
-    from mien.evaluation.tracking import evaluate_tracking
+    """Tracking: videos, each with a NAME.txt of boxes as OTB or MOTChallenge has them."""
+    with needing("eval"):
+        from mien.evaluation.tracking import evaluate_tracking
 
     publish(evaluate_tracking(dataset, _scratch(context), terminal.with_progress), out, as_json)
 

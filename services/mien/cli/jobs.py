@@ -89,7 +89,12 @@ def follow(client: "TrainingClient", number: int) -> "Report":
 
 
 def announce(report: "Report", out: Path, as_json: bool) -> None:
-    terminal.registered(report.name)
+    if report.figures.get("activated"):
+        terminal.note(f"Activated {report.name}, which did better on the held-out people")
+    elif report.figures.get("beats_active_model") == 0:
+        terminal.note(f"Registered {report.name}. It did not clearly beat the active embedder.")
+    else:
+        terminal.registered(report.name)
     publish(report, out, as_json)
 
 

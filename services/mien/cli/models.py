@@ -10,7 +10,7 @@ import typer
 from mien.cli import terminal
 from mien.cli.evaluate import REPORTS, Out
 from mien.cli.jobs import announce
-from mien.cli.options import Json, client, engine, local_settings, needing, server, with_settings
+from mien.cli.options import Json, engine, interface, local_settings, needing, server, with_settings
 from mien.core.errors import SettingsError
 from mien.core.settings import Settings
 
@@ -102,11 +102,15 @@ def _add_mtcnn(context: typer.Context, folder: Path) -> None:
 
 
 def _add_trained(context: typer.Context, file: Path) -> None:
+    from mien.evaluation.admission import try_out
     from mien.expression.classifier import Classifier
     from mien.models.files import read_file
 
     mien, model = engine(context), read_file(file)
-    Classifier(model, mien.runtime).try_out()
+    if model.card.dimensions:
+        try_out(model, mien.runtime)
+    else:
+        Classifier(model, mien.runtime).try_out()
     terminal.registered(mien.shelf.add(model.card, model.onnx))
 
 
@@ -114,11 +118,7 @@ def _add_trained(context: typer.Context, file: Path) -> None:
 @with_settings
 def activate(context: typer.Context, name: str) -> None:
     """Use this model from now on, also in services that are running."""
-    from mien.shelf.models import parts_of
-
-    if parts_of(name)[0] == "embedder" and not server(context):
-        engine(context).recognitions.named(name)  # the old one stays until the gallery is ready
-    _shelf(context).activate(name)
+    (_shelf(context) if server(context) else engine(context)).activate(name)
     terminal.say(f"{name} is active")
 
 
@@ -129,5 +129,13 @@ def rollback(context: typer.Context) -> None:
     terminal.say(f"{_shelf(context).roll_back()} is active")
 
 
+@app.command()
+@with_settings
+def remove(context: typer.Context, name: str) -> None:
+    """Delete for good a model of your own that is not active."""
+    _shelf(context).remove(name)
+    terminal.say(f"Removed {name}")
+
+
 def _shelf(context: typer.Context) -> "Shelf":
-    return client(context).shelf if server(context) else engine(context).shelf
+    return interface(context).shelf

@@ -12,7 +12,7 @@ import typer
 
 from mien.core.environment import secret, variable
 from mien.core.errors import SettingsError
-from mien.core.settings import DEFAULT_FALSE_MATCH_RATE, DetectorName, Device
+from mien.core.settings import DEFAULT_FALSE_MATCH_RATE, DetectorName, Device, Switch, TrackerName
 
 if TYPE_CHECKING:
     from mien.gateway.client import Client
@@ -41,6 +41,8 @@ _SETTINGS = (
     _setting("models", Path, "Weight files to use before the hub's. Also MIEN_MODELS.", "DIR"),
     _setting("device", Device, "What runs the models. Default: cpu."),
     _setting("detector", DetectorName, "What finds the faces. Default: yunet."),
+    _setting("tracker", TrackerName, "What follows them. Default: motion."),
+    _setting("frontal_mapping", Switch, "Whether to correct for a turned head. Default: on."),
     _setting("min_face", int, "The smallest face sought. Default: grows with the picture.", "PX"),
     _setting(
         "false_match_rate",
@@ -50,7 +52,7 @@ _SETTINGS = (
     ),
     _setting("server", str, "Work through a running stack. Also MIEN_SERVER.", "HOST:PORT"),
 )
-_SERVERS_OWN = "device", "detector", "min_face", "false_match_rate"
+_SERVERS_OWN = "device", "detector", "tracker", "frontal_mapping", "min_face", "false_match_rate"
 
 
 def with_settings(command: Callable[..., R]) -> Callable[..., R]:

@@ -58,8 +58,12 @@ def rename(context: typer.Context, name: str, new_name: str, as_json: Json = Fal
 @with_settings
 def forget(context: typer.Context, names: list[str], as_json: Json = False) -> None:
     """Remove people, and every trace of them in the gallery's files."""
-    interface(context).forget(*names)
+    mien = interface(context)
+    fitted = mien.models_fitted_to(*names)
+    mien.forget(*names)
     _confirm(f"Forgot {', '.join(names)}", as_json, forgotten=names)
+    for model in fitted:
+        terminal.warn(f"{model} learned from them. To delete it: mien models remove {model}")
 
 
 @app.command()

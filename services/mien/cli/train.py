@@ -17,10 +17,20 @@ if TYPE_CHECKING:
 
 def train(
     context: typer.Context,
-    recipe: Annotated[str, typer.Argument(help="head, m-densenet, sge, refine or adapt.")],
-    dataset: Annotated[
-        Path, typer.Argument(exists=True, help="Labelled faces: fer2013.csv, or a set's folder.")
+    recipe: Annotated[
+        str,
+        typer.Argument(
+            help="For expression: head, m-densenet, sge, refine or adapt. "
+            "For identity: siamese, arcface, joint, distil or frontal."
+        ),
     ],
+    dataset: Annotated[
+        Path | None,
+        typer.Argument(
+            exists=True,
+            help="Labelled expressions, or a folder of people. Default for siamese: the gallery.",
+        ),
+    ] = None,
     target: Annotated[
         list[str] | None,
         typer.Option(metavar="FOOTAGE", help="Unlabelled video or photos, for sge and adapt."),
@@ -56,7 +66,7 @@ def train(
 
 class _Plan(NamedTuple):
     recipe: str
-    dataset: Path
+    dataset: Path | None
     target: tuple[str, ...]
     options: dict[str, object]
 

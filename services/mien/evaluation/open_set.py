@@ -17,6 +17,8 @@ from mien.media.photos import read_photo
 from mien.pipeline import Mien
 
 People: TypeAlias = Mapping[str, Sequence[Path]]
+Probe: TypeAlias = tuple[str | None, Path]
+"""The right answer, and a photo."""
 
 FEWEST_PAIRS = 10_000
 CHECK_RATE = 1e-3
@@ -58,7 +60,7 @@ def calibrate(people: People, subjects: SubjectEmbedder) -> Report:
     return Report("calibration", figures, [plot])
 
 
-def split_for_search(people: People, enrolled: int) -> tuple[People, list[tuple[str | None, Path]]]:
+def split_for_search(people: People, enrolled: int) -> tuple[People, list[Probe]]:
     """One photo each of the people to enrol, and every other photo with its right answer."""
     if not 0 < enrolled < len(people):
         raise DatasetError(f"of these {len(people)} people, some must be enrolled and some not")
@@ -75,8 +77,13 @@ def split_for_search(people: People, enrolled: int) -> tuple[People, list[tuple[
 def evaluate_search(
     people: People, enrolled: int, mien: Mien, progress: Progress = no_progress
 ) -> Report:
+    return search("strangers", *split_for_search(people, enrolled), mien, progress)
+
+
+def search(
+    name: str, references: People, probes: Sequence[Probe], mien: Mien, progress: Progress
+) -> Report:
     """Enrol into an empty gallery and search it, as a user would. A refusal counts as a miss."""
-    references, probes = split_for_search(people, enrolled)
     outcomes = progress(mien.enroll_each(references), len(references))
     refused = sum(isinstance(outcome, MienError) for outcome in outcomes)
     results = progress(mien.analyze(*(path for _, path in probes)), len(probes))
@@ -94,8 +101,8 @@ def evaluate_search(
         if group.any()
     }
     plot = Plot("similarity", "similarity to the nearest enrolled face", "share above it", curves)
-    figures = {"enrolled": enrolled, "refused": refused, **search_rates(truths, answers)}
-    return Report("strangers", figures, [plot])
+    figures = {"enrolled": len(references), "refused": refused, **search_rates(truths, answers)}
+    return Report(name, figures, [plot])
 
 
 def search_rates(truths: Sequence[str | None], answers: Sequence[str | None]) -> dict[str, float]:

@@ -12,6 +12,8 @@ from mien.evaluation.report import Plot, Report
 from mien.evaluation.subjects import SubjectEmbedder
 from mien.evaluation.tables import reading
 
+FIRST_UNSEEN_FOLD = 8  # CFP's folds are its people in order, fifty each
+
 
 class Pair(NamedTuple):
     first: Path
@@ -44,7 +46,7 @@ def read_lfw(root: Path) -> dict[str, list[Pair]]:
     return {"lfw": pairs}
 
 
-def read_cfp(root: Path) -> dict[str, list[Pair]]:
+def read_cfp(root: Path, *, unseen: bool = False) -> dict[str, list[Pair]]:
     protocol = root / "Protocol"
     views = {}
     for view in "FP":
@@ -54,6 +56,8 @@ def read_cfp(root: Path) -> dict[str, list[Pair]]:
     for name, pairs in protocols.items():
         first, second = (views[view] for view in name.upper())
         for fold, folder in enumerate(sorted((protocol / "Split" / name.upper()).glob("[0-9]*"))):
+            if unseen and fold < FIRST_UNSEEN_FOLD:
+                continue
             for kind in ("same", "diff"):
                 with reading(folder / f"{kind}.txt", "two numbers from the pair lists") as rows:
                     pairs += [

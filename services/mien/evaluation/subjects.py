@@ -10,15 +10,22 @@ from mien.core import geometry
 from mien.core.arrays import Floats
 from mien.core.concurrency import map_ordered
 from mien.core.errors import DatasetError
+from mien.core.faces import Faces
 from mien.core.stages import Detector, Embedder
 from mien.evaluation.report import Progress, no_progress
-from mien.media.photos import read_photo
+from mien.media.photos import Photo, read_photo
 
 
 def most_central(boxes: Floats, frame: Floats) -> int:
     """The box that best covers the middle half of the frame."""
     middle = (frame + np.tile(geometry.centres(frame), 2)) / 2
     return int(geometry.iou(boxes, middle[None]).argmax())
+
+
+def central_face(photo: Photo, detector: Detector) -> Faces:
+    """One face, or none."""
+    faces = detector.detect(picture := read_photo(photo))
+    return faces[[most_central(faces.boxes, picture.box)]] if len(faces) else faces
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,7 @@ class SubjectEmbedder:
     progress: Progress = no_progress
 
     def embed(self, paths: Sequence[Path]) -> Floats:
-        """Each photo's central face, as enrolment embeds it. Zeros where no face is found."""
+        """Each photo's central face, as `verify` embeds it. Zeros where no face is found."""
         vectors = list(self.progress(map_ordered(self._embed, paths), len(paths)))
         found = next((vector for vector in vectors if vector is not None), None)
         if found is None:
@@ -36,10 +43,6 @@ class SubjectEmbedder:
         return np.array([found * 0 if vector is None else vector for vector in vectors])
 
     def _embed(self, path: Path) -> Floats | None:
-        picture = read_photo(path)
-        faces = self.detector.detect(picture)
-        if not len(faces):
+        if not len(face := central_face(path, self.detector)):
             return None
-        crop = faces.crops[[most_central(faces.boxes, picture.box)]]
-        vector: Floats = self.embedder.embed(crop, mirrored=True)[0]
-        return vector
+        return self.embedder.embed(face.crops, face.yaws, mirrored=True).ravel()

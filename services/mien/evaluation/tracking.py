@@ -1,68 +1,87 @@
-"""Tracking on OTB sequences (Wu, Lim and Yang, 2013), which label one face in each frame."""
+"""Tracking, scored by py-motmetrics: IDF1 (Ristani et al., 2016) and identity switches."""
 
-from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
+import motmetrics
 import numpy as np
 
 from mien.core import geometry
 from mien.core.arrays import Floats
 from mien.core.errors import DatasetError
 from mien.core.results import Result
-from mien.evaluation.report import Plot, Progress, Report, no_progress
+from mien.evaluation.report import Progress, Report, no_progress
 from mien.evaluation.tables import reading
 from mien.media.sources import files_below
 from mien.media.video import VIDEO_SUFFIXES
 from mien.pipeline import Mien
 
-FOUND_IOU = 0.3  # OTB's boxes are drawn looser than a face detector's
-OVERLAPS = np.linspace(0, 1, 21)
+FOUND_IOU = 0.3  # labels are drawn looser than a face detector's boxes
+FIGURES = {"idf1": "idf1", "switches": "num_switches", "found": "recall"}
 
 
-def read_boxes(path: Path) -> Floats:
-    with reading(path, "'X Y WIDTH HEIGHT'") as rows:
-        boxes = np.array([[float(x), float(y), float(w), float(h)] for x, y, w, h in rows])
-    boxes = boxes.reshape(-1, 4)
-    boxes[:, 2:] += boxes[:, :2]
-    return boxes
+class Labels(NamedTuple):
+    rows: Floats
+    """Frame from 0, identity, left, top, right, bottom, and whether the face counts there."""
+    complete: bool
+    """Whether every face is labelled, so that any other is a false one."""
+
+
+def read_labels(path: Path) -> Labels:
+    """As OTB has them, for one face (Wu, Lim and Yang, 2013), or as MOTChallenge does."""
+    rows, complete = [], False
+    with reading(path, "'X Y WIDTH HEIGHT', or 'FRAME ID X Y WIDTH HEIGHT COUNTS'") as lines:
+        for number, line in enumerate(lines, 1):
+            complete = len(line) > 4
+            frame, who, x, y, width, height, counts = map(
+                float, line[:7] if complete else [str(number), "1", *line, "1"]
+            )
+            rows.append([frame - 1, who, x, y, x + width, y + height, counts])
+    if not rows:
+        raise DatasetError(f"{path}: no labels here")
+    return Labels(np.array(rows), complete)
 
 
 def evaluate_tracking(root: Path, mien: Mien, progress: Progress = no_progress) -> Report:
     """Each video in `root` has its labels beside it, as NAME.txt."""
-    figures: dict[str, float] = {}
-    curves = {}
+    tallies = {}
     for video in files_below(root, VIDEO_SUFFIXES):
-        truth = read_boxes(video.with_suffix(".txt"))
-        results = list(progress(mien.analyze(video), len(truth)))
-        if len(results) != len(truth):
-            raise DatasetError(f"{video} has {len(results)} frames, and {len(truth)} labels")
-        scores, success = score_sequence(results, truth)
-        figures |= {f"{video.stem}_{name}": value for name, value in scores.items()}
-        curves[video.stem] = OVERLAPS, success
-    if not curves:
+        labels = read_labels(video.with_suffix(".txt"))
+        frames = int(labels.rows[:, 0].max()) + 1
+        results = list(progress(mien.analyze(video), frames))
+        if len(results) < frames or (len(results) > frames and not labels.complete):
+            raise DatasetError(f"{video} has {len(results)} frames, and labels for {frames}")
+        tallies[video.stem] = tally(results, labels)
+    if not tallies:
         raise DatasetError(f"{root}: no videos here")
-    return Report("tracking", figures, [Plot("success", "overlap", "share of frames", curves)])
+    return Report("tracking", figures_of(tallies), [])
 
 
-def score_sequence(results: Sequence[Result], truth: Floats) -> tuple[dict[str, float], Floats]:
-    """The figures, and OTB's success curve.
+def tally(results: Iterable[Result], labels: Labels) -> motmetrics.MOTAccumulator:
+    """A face that is on a label that does not count, such as a hidden one's, is left out."""
+    events = motmetrics.MOTAccumulator(auto_id=True)
+    for result in results:
+        rows = labels.rows[labels.rows[:, 0] == result.frame]
+        boxes = np.reshape([face.box for face in result.faces], (-1, 4))
+        overlaps, counts = geometry.iou(rows[:, 2:6], boxes), rows[:, 6] > 0
+        best, best_counted = (each.max(axis=0, initial=0) for each in (overlaps, overlaps[counts]))
+        kept = np.where(best >= FOUND_IOU, best_counted == best, labels.complete)
+        distances = np.where(overlaps >= FOUND_IOU, 1 - overlaps, np.nan)[counts][:, kept]
+        tracks = np.array([face.track for face in result.faces], int)
+        events.update(rows[counts, 1].astype(int), tracks[kept], distances)
+    return events
 
-    Mien is not shown the first box, so a frame counts its face that best overlaps the label.
-    """
-    overlaps, tracks = np.zeros(len(truth)), []
-    for frame, (result, box) in enumerate(zip(results, truth, strict=True)):
-        if result.faces:
-            fits = geometry.iou(np.array([face.box for face in result.faces]), box[None])[:, 0]
-            overlaps[frame] = fits.max()
-            if fits.max() >= FOUND_IOU:
-                tracks.append(result.faces[fits.argmax()].track)
-    success = (overlaps > OVERLAPS[:, None]).mean(axis=1)
-    figures = {
-        "found": len(tracks) / len(truth),
-        "success_area": float(success.mean()),
-        "switches": sum(before != after for before, after in pairwise(tracks)),
-        "in_longest_track": max(Counter(tracks).values(), default=0) / max(len(tracks), 1),
+
+def figures_of(tallies: Mapping[str, motmetrics.MOTAccumulator]) -> dict[str, float]:
+    table = motmetrics.metrics.create().compute_many(
+        list(tallies.values()),
+        metrics=list(FIGURES.values()),
+        names=list(tallies),
+        generate_overall=True,
+    )
+    return {
+        f"{video}_{name}": float(np.nan_to_num(table[metric][video]))
+        for video in table.index
+        for name, metric in FIGURES.items()
     }
-    return figures, success

@@ -1,6 +1,5 @@
 """From crops to a probability for each expression."""
 
-
 import numpy as np
 
 from mien.core.arrays import Floats, Pixels

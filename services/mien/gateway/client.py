@@ -67,8 +67,11 @@ class Client(Interface):
         self._channel = open_channel(self.server, Credentials(**credentials))
         self._gateway = GatewayStub(self._channel)
         self._gallery = VerificationStub(self._channel)
-        self.shelf = RemoteShelf(self._channel, self._ask)
         self._closed = False
+
+    @property
+    def shelf(self) -> RemoteShelf:
+        return RemoteShelf(self._channel, self._ask)
 
     def enroll(self, name: str, *photos: Photo, face: int | None = None) -> Enrolment:
         name = clean_name(name)

@@ -33,6 +33,10 @@ class ModelsService:
     def roll_back_model(self, request: Empty, call: Call) -> ModelName:
         return ModelName(name=self._shelf.roll_back())
 
+    def remove_model(self, request: ModelName, call: Call) -> Empty:
+        self._shelf.remove(request.name)
+        return Empty()
+
 
 class RemoteShelf:
     def __init__(self, channel: grpc.Channel, ask: Callable[[Any, object], Any]) -> None:
@@ -48,3 +52,6 @@ class RemoteShelf:
 
     def roll_back(self) -> str:
         return str(self._ask(self._models.RollBackModel, Empty()).name)
+
+    def remove(self, name: str) -> None:
+        self._ask(self._models.RemoveModel, ModelName(name=as_text(name)))

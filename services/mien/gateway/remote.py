@@ -38,11 +38,6 @@ class RemoteStages:
             _Reader(self.queues["expression"], call) if expression else None,
         )
 
-    @property
-    def model(self) -> str:
-        """The gallery's embedder, when last heard of."""
-        return self._facts[1].model
-
     def facts(self, call: Call) -> GalleryFacts:
         asked, facts = self._facts
         if (now := time.monotonic()) - asked > FRESH_SECONDS:
@@ -59,11 +54,16 @@ class _Embedder:
         self._queue = queue
         self._call = call
 
-    def embed(self, crops: Pixels, *, mirrored: bool = False) -> Floats:
+    def embed(self, crops: Pixels, yaws: Floats | None = None, *, mirrored: bool = False) -> Floats:
         # One crop an entry, so that every idle worker gets a share.
         requests = [
-            EmbedRequest(crops=[crop.tobytes()], mirrored=mirrored, model=self.model_id)
-            for crop in crops
+            EmbedRequest(
+                crops=[crop.tobytes()],
+                yaws=[] if yaws is None else [yaws[row]],
+                mirrored=mirrored,
+                model=self.model_id,
+            )
+            for row, crop in enumerate(crops)
         ]
         answers = self._queue.ask("Embed", requests, EmbedResponse, self._call)
         return np.array([answer.vectors[0].values[:] for answer in answers], np.float32)

@@ -6,11 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mien.core.arrays import Floats
 from mien.core.errors import MediaError
 from mien.core.faces import USABLE_QUALITY, Faces, TrackedFrame
 from mien.core.picture import Frame, Picture
 from mien.core.results import Result, describe
-from mien.core.stages import Detector, Embedder, ExpressionReader, Matcher, Tracker, VideoDetector
+from mien.core.stages import (
+    Detector,
+    Embedder,
+    ExpressionReader,
+    Matcher,
+    NewTracker,
+    VideoDetector,
+)
 from mien.expression.following import ExpressionFollower, expressions_in
 from mien.media.sources import Still, Video
 from mien.pipeline.assembler import Assembler
@@ -28,10 +36,10 @@ class Naming:
     def name_faces(self, faces: Faces, label: str) -> Result:
         described = describe(faces, expressions_in(faces, self.reader) if self.reader else ())
         usable = np.flatnonzero(faces.qualities >= USABLE_QUALITY)
-        for row, embedding in zip(usable, self.embedder.embed(faces.crops[usable]), strict=True):
+        for row, embedding in zip(usable, self._embed(faces, usable.tolist()), strict=True):
             match = self.matcher.identify(embedding)
             if match.is_close_call:
-                (steadier,) = self.embedder.embed(faces.crops[[row]], mirrored=True)
+                (steadier,) = self._embed(faces, [row], mirrored=True)
                 match = self.matcher.identify(steadier)
             described[row] = described[row].named(match)
         return Result(label, 0, 0.0, tuple(described))
@@ -43,13 +51,16 @@ class Naming:
         follower = ExpressionFollower(self.reader) if self.reader else None
         try:
             for tracked in frames:
-                embeddings = self.embedder.embed(tracked.faces.crops[tracked.sampled])
+                embeddings = self._embed(tracked.faces, tracked.sampled)
                 expressions = follower.update(tracked) if follower else ()
                 yield from assembler.update(tracked, embeddings, expressions)
         except MediaError:
             yield from assembler.flush()  # what was read of a damaged file still counts
             raise
         yield from assembler.flush()
+
+    def _embed(self, faces: Faces, rows: list[int], *, mirrored: bool = False) -> Floats:
+        return self.embedder.embed(faces.crops[rows], faces.yaws[rows], mirrored=mirrored)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,8 +69,8 @@ class Stages(Naming):
 
     detector: Detector
     new_follower: Callable[[bool], VideoDetector]
-    new_tracker: Callable[[bool], Tracker]
-    """Both are told whether the source is live."""
+    """Told whether the source is live."""
+    new_tracker: NewTracker
 
     def analyze_still(self, still: Still, read: Callable[[], Picture]) -> Result:
         return self.name_faces(self.detector.detect(read()), still.label)

@@ -1,11 +1,12 @@
 """From tracked frames and their embeddings to results with names."""
 
-import itertools
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+
+import numpy as np
 
 from mien.core.arrays import Floats, Pixels
 from mien.core.expressions import Expression
@@ -13,6 +14,7 @@ from mien.core.faces import USABLE_QUALITY, TrackedFrame
 from mien.core.results import UNDECIDED, Face, Match, Result, describe
 from mien.core.stages import Embedder, Matcher
 from mien.pipeline.identity import Identity
+from mien.pipeline.numbering import Numbering
 
 HOLD_SECONDS = 3.0  # longer than the tracker waits between rechecks
 BRIEF_SECONDS = 0.35  # too short for someone else to come and go between two crops of one person
@@ -24,8 +26,12 @@ GALLERY_POLL_SECONDS = 0.5
 
 class _Crop(NamedTuple):
     pixels: Pixels
+    yaw: float
     quality: float
     time: float
+
+    def embedded(self, embedder: Embedder, *, mirrored: bool = False) -> Floats:
+        return embedder.embed(self.pixels[None], np.array([self.yaw]), mirrored=mirrored).ravel()
 
     def supersedes(self, earlier: "_Crop") -> bool:
         """A face is often poor in its very last frames, and a poor crop can refute nothing."""
@@ -82,7 +88,7 @@ class Assembler:
         self._stretches: dict[int, _Stretch] = {}
         self._former: dict[int, deque[Identity]] = {}
         self._held: deque[_Held] = deque()
-        self._numbers = itertools.count(1)
+        self._numbering = Numbering(live=live)
         self._revision: int | None = None
         self._last_poll = -math.inf
 
@@ -101,11 +107,11 @@ class Assembler:
         sampled = dict(zip(tracked.sampled, embeddings, strict=True))
         for row, track in enumerate(tracked.tracks):
             if track not in self._stretches:
-                self._stretches[track] = _Stretch(self._new_identity(), now, trusted=False)
+                self._stretches[track] = _Stretch(Identity(self._matcher), now, trusted=False)
             elif row in tracked.doubted:
                 self._stretches[track] = self._stretches[track].doubted(now)
             if qualities[row] >= USABLE_QUALITY:
-                crop = _Crop(tracked.faces.crops[row], qualities[row], now)
+                crop = _Crop(tracked.faces.crops[row], tracked.faces.yaws[row], qualities[row], now)
                 self._take_crop(track, crop, sampled.get(row))
 
         stretches = [self._stretches[track] for track in tracked.tracks]
@@ -129,7 +135,7 @@ class Assembler:
         stretch = self._stretches[track]
         waited = crop.time - stretch.start
         if embedding is None and stretch.identity.is_near_miss and waited >= BRIEF_SECONDS:
-            (embedding,) = self._embedder.embed(crop.pixels[None], mirrored=True)
+            embedding = crop.embedded(self._embedder, mirrored=True)
         if embedding is not None:
             identity = self._weigh(track, embedding, crop.quality, crop.time)
             self._stretches[track] = _Stretch(identity, crop.time)
@@ -151,9 +157,6 @@ class Assembler:
             else:  # it changed at the doubt that began this stretch
                 stretch.identity, stretch.trusted = identity, True
         identity.add(embedding, quality)
-        for former in self._former.get(track, ()):
-            if identity.match.person and identity.match.person == former.match.person:
-                identity.number = former.number
         return identity
 
     def _successor(
@@ -167,7 +170,7 @@ class Assembler:
                 former.remove(identity)
                 break
         else:
-            identity = self._new_identity()
+            identity = Identity(self._matcher)
         former.appendleft(refuted)
         return identity
 
@@ -180,22 +183,20 @@ class Assembler:
             for stretch in self._stretches.values():
                 stretch.identity.decide()
 
-    def _new_identity(self) -> Identity:
-        return Identity(next(self._numbers), self._matcher)
-
     def _check_end(self, stretch: _Stretch) -> None:
         """A stretch that no crop closed, such as a track's last, may have ended on another face."""
         if stretch.unchecked and stretch.match.person:
             crop, stretch.unchecked = stretch.unchecked, None
-            (embedding,) = self._embedder.embed(crop.pixels[None])
+            embedding = crop.embedded(self._embedder)
             stretch.trusted = stretch.identity.admits(embedding, crop.quality, doubted=False)
 
     def _release(self) -> Result:
         held = self._held.popleft()
         for stretch in held.stretches:
             self._check_end(stretch)
+        numbers = self._numbering.numbers([each.identity for each in held.stretches], held.time)
         faces = [
-            face.named(each.match, each.identity.number)
-            for face, each in zip(held.faces, held.stretches, strict=True)
+            face.named(each.match, number)
+            for face, each, number in zip(held.faces, held.stretches, numbers, strict=True)
         ]
         return Result(self._source, held.frame, held.time, tuple(faces))

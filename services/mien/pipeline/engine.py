@@ -8,7 +8,7 @@ from typing import IO, Any
 from mien.core.errors import MienError
 from mien.core.results import Verdict
 from mien.core.settings import Settings
-from mien.core.stages import Detector
+from mien.core.stages import Detector, NewTracker
 from mien.detection.choice import Detectors, chosen_detectors
 from mien.detection.detector import SURE_SCORE
 from mien.embedding.embedder import FaceEmbedder
@@ -19,10 +19,10 @@ from mien.models.trained import Kind
 from mien.pipeline.analysis import Stages
 from mien.pipeline.interface import Interface
 from mien.shelf.active import Active
-from mien.shelf.models import ModelShelf
+from mien.shelf.models import ModelShelf, parts_of
 from mien.store.database import Database
 from mien.store.opening import open_database
-from mien.tracking.tracker import FaceTracker
+from mien.tracking.choice import chosen_tracker
 from mien.verification.archive import read_archive, write_archive
 from mien.verification.gallery import Gallery
 from mien.verification.matcher import Thresholds
@@ -68,6 +68,12 @@ class Mien(Interface):
     def forget(self, *names: str) -> None:
         self.gallery.forget(*names)
 
+    def activate(self, model: str) -> None:
+        """As the shelf does, but an embedder only once the gallery is ready for it."""
+        if parts_of(model)[0] is Kind.EMBEDDER:
+            self.recognitions.named(model)
+        self.shelf.activate(model)
+
     def close(self) -> None:
         if "database" in vars(self):
             self.database.close()
@@ -96,7 +102,7 @@ class Mien(Interface):
         return Stages(
             detector=self.detector(),
             new_follower=self._detectors.new_follower,
-            new_tracker=lambda live: FaceTracker(live=live),
+            new_tracker=self._new_tracker,
             embedder=recognition.embedder,
             matcher=recognition.matcher,
         )
@@ -120,6 +126,10 @@ class Mien(Interface):
     def _detectors(self) -> Detectors:
         return chosen_detectors(self.settings, self.runtime)
 
+    @cached_property
+    def _new_tracker(self) -> NewTracker:
+        return chosen_tracker(self.settings, lambda: self.runtime)
+
     @property
     def _verifier(self) -> Verifier:
         return self.recognitions.current().verifier
@@ -127,5 +137,5 @@ class Mien(Interface):
     def _recognition_by(self, name: str) -> Recognition:
         spec = self.shelf.embedder(name)
         thresholds = Thresholds(spec.calibration, self.settings.false_match_rate)
-        detector, embedder = self.detector(), FaceEmbedder(spec, self.runtime)
-        return Recognition(detector, embedder, self.gallery, spec.dimensions, thresholds)
+        embedder = FaceEmbedder(spec, self.runtime, mapping=self.settings.frontal_mapping == "on")
+        return Recognition(self.detector(), embedder, self.gallery, spec.dimensions, thresholds)

@@ -17,8 +17,7 @@ RATE_FOR_POOR_CROPS, RATE_FOR_GOOD_CROPS = 0.3, 1e-6
 class Identity:
     """The best few embeddings of a face, fused and tested against the gallery."""
 
-    def __init__(self, number: int, matcher: Matcher) -> None:
-        self.number = number
+    def __init__(self, matcher: Matcher) -> None:
         self.match: Match = UNDECIDED
         self._matcher = matcher
         self._best: list[tuple[float, Floats]] = []
@@ -50,6 +49,16 @@ class Identity:
         routine = RATE_FOR_POOR_CROPS ** (1 - poorer) * RATE_FOR_GOOD_CROPS**poorer
         needed = self._matcher.threshold(RATE_AFTER_DOUBT if doubted else routine)
         return float(embedding @ self._fused) >= needed
+
+    def has_name_of(self, other: "Identity") -> bool:
+        return self.match.person is not None and self.match.person == other.match.person
+
+    def looks_like(self, other: "Identity") -> bool:
+        if self._fused is None or other._fused is None:
+            return False
+        if self.match.person and other.match.person:
+            return self.has_name_of(other)
+        return float(self._fused @ other._fused) >= self._matcher.threshold(RATE_AFTER_DOUBT)
 
     def add(self, embedding: Floats, quality: float) -> None:
         if len(self._best) == BEST_CROPS and quality < self._best[-1][0]:

@@ -4,6 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import IO, Self, TypeAlias
@@ -13,6 +14,7 @@ from mien.core.results import Result, Verdict
 from mien.media.photos import Photo, read_photo
 from mien.media.sources import ErrorHandler, SourceLike, Still, find_all, photos_by_person
 from mien.media.video import Footage
+from mien.models.trained import Shelf
 from mien.pipeline.batch import Analyst, Batch
 from mien.pipeline.targets import plan_targets
 from mien.verification.archive import create_archive, open_archive
@@ -27,6 +29,11 @@ def _raise(error: MienError) -> None:
 
 class Interface(ABC):
     """Threads may share one."""
+
+    @property
+    @abstractmethod
+    def shelf(self) -> Shelf:
+        """The trained models."""
 
     @abstractmethod
     def enroll(self, name: str, *photos: Photo, face: int | None = None) -> Enrolment:
@@ -45,6 +52,15 @@ class Interface(ABC):
         if errors := [each for each in outcomes if isinstance(each, MienError)]:
             raise type(errors[0])("\n".join(map(str, errors)))
         return [each for each in outcomes if isinstance(each, Enrolment)]
+
+    def models_fitted_to(self, *names: str) -> list[str]:
+        """The models that learned from the gallery while any of these people was in it."""
+        cards = {name: card.gallery_until for name, card, _ in self.shelf.listing()}
+        fitted = {name: datetime.fromisoformat(until) for name, until in cards.items() if until}
+        if not fitted:
+            return []
+        times = [photo.enrolled_at for name in names for photo in self.person(name).portraits]
+        return [model for model, until in fitted.items() if any(at <= until for at in times)]
 
     def analyze(
         self,

@@ -17,6 +17,7 @@ from mien.serving.methods import Method, methods_of
 from mien.serving.settings import ServerSettings
 
 if TYPE_CHECKING:
+    from mien.models.runtime import Runtime
     from mien.store.database import Database
     from mien.training.jobs.broker import Broker
 
@@ -40,9 +41,8 @@ def detection(settings: Settings, server: ServerSettings, bus: Bus | None) -> Of
     from mien.detection.choice import chosen_detectors
     from mien.detection.service import DetectionOwner, DetectionService
     from mien.media.hosts import allowed_hosts
-    from mien.models.runtime import OnnxRuntime
 
-    detectors = chosen_detectors(settings, OnnxRuntime(settings))
+    detectors = chosen_detectors(settings, _runtime(settings))
     new_follower = detectors.new_follower
     methods = methods_of(DetectionService(detectors.for_photos(), new_follower), "Detection")
     if bus:
@@ -51,12 +51,10 @@ def detection(settings: Settings, server: ServerSettings, bus: Bus | None) -> Of
 
 
 def tracking(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
+    from mien.tracking.choice import chosen_tracker
     from mien.tracking.service import TrackingOwner, TrackingService
-    from mien.tracking.tracker import FaceTracker
 
-    def new_tracker(live: bool) -> FaceTracker:
-        return FaceTracker(live=live)
-
+    new_tracker = chosen_tracker(settings, lambda: _runtime(settings))
     methods = methods_of(TrackingService(new_tracker), "Tracking")
     if bus:
         methods += methods_of(TrackingOwner(new_tracker, bus), "TrackingOwner")
@@ -66,20 +64,23 @@ def tracking(settings: Settings, server: ServerSettings, bus: Bus | None) -> Off
 def embedding(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
     from mien.embedding.embedder import FaceEmbedder
     from mien.embedding.service import EmbeddingService
-    from mien.models.runtime import OnnxRuntime
     from mien.models.trained import Kind
     from mien.shelf.active import Active
     from mien.shelf.models import ModelShelf
     from mien.store.opening import open_database
 
-    database, runtime = open_database(settings), OnnxRuntime(settings)
+    database, runtime = open_database(settings), _runtime(settings)
     shelf = ModelShelf(database)
-    active = Active(shelf, Kind.EMBEDDER, lambda name: FaceEmbedder(shelf.embedder(name), runtime))
+
+    def load(name: str) -> FaceEmbedder:
+        return FaceEmbedder(shelf.embedder(name), runtime, mapping=settings.frontal_mapping == "on")
+
+    active = Active(shelf, Kind.EMBEDDER, load)
     return Offer(
         methods_of(EmbeddingService(active.for_vectors_of), "Embedding"),
         queued=["Embed"],
         check=partial(_check_database, database, bus),
-        follow=active.refresh,
+        follow=active.follow,
         close=database.close,
     )
 
@@ -87,16 +88,15 @@ def embedding(settings: Settings, server: ServerSettings, bus: Bus | None) -> Of
 def expression(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
     from mien.expression.classifier import ActiveClassifier
     from mien.expression.service import ExpressionService
-    from mien.models.runtime import OnnxRuntime
     from mien.shelf.models import ModelShelf
     from mien.store.opening import open_database
 
     database = open_database(settings)
-    active = ActiveClassifier(ModelShelf(database), OnnxRuntime(settings))
+    active = ActiveClassifier(ModelShelf(database), _runtime(settings))
     return Offer(
         methods_of(ExpressionService(active), "Expression"),
         queued=["Read"],
-        follow=active.refresh,
+        follow=active.follow,
         check=partial(_check_database, database, bus),
         close=database.close,
     )
@@ -112,7 +112,7 @@ def verification(settings: Settings, server: ServerSettings, bus: Bus | None) ->
         methods_of(VerificationService(mien.recognitions, mien.gallery), "Verification"),
         queued=["Search", "DescribeGallery"],
         check=partial(_check_database, mien.database, bus),
-        follow=mien.recognitions.refresh,
+        follow=mien.recognitions.follow,
         close=mien.close,
     )
 
@@ -166,6 +166,12 @@ def worker(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer
 
 def can_train() -> bool:
     return all(map(find_spec, ("celery", "onnxscript", "torch")))
+
+
+def _runtime(settings: Settings) -> "Runtime":
+    from mien.models.runtime import OnnxRuntime
+
+    return OnnxRuntime(settings)
 
 
 def _broker(bus: Bus | None, user: str) -> "Broker":

@@ -1,7 +1,7 @@
 """Tracking over gRPC: for a caller, or as the owner of a session's tracks."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from google.protobuf.empty_pb2 import Empty
@@ -11,7 +11,7 @@ from mien.bus.connection import Bus
 from mien.core import geometry
 from mien.core.errors import RequestError
 from mien.core.faces import Faces
-from mien.core.stages import Tracker
+from mien.core.stages import NewTracker
 from mien.serving import wire
 from mien.serving.calls import Call
 from mien.serving.streams import peek
@@ -20,8 +20,6 @@ from mien.v1.detection_pb2 import Sighting
 from mien.v1.tracking_pb2 import Tracks
 
 MAX_FACES = 2000
-
-NewTracker = Callable[[bool], Tracker]
 
 
 class TrackingService:

@@ -4,13 +4,13 @@ import itertools
 import math
 from dataclasses import dataclass
 
-import lap
 import numpy as np
 
 from mien.core import geometry
 from mien.core.arrays import Floats, unit
 from mien.core.faces import USABLE_QUALITY, Faces, Sighting, TrackedFrame
 from mien.tracking.appearance import Appearance, colour_layout
+from mien.tracking.assignment import cheapest_pairs
 from mien.tracking.kalman import Motion
 from mien.tracking.sampling import Sampler
 
@@ -19,6 +19,7 @@ GAP_SECONDS = 0.25  # unseen for longer, a face has to show again who it is
 CROSSING_IOU = 0.15
 MAX_SIZE_RATIO = 2.0
 APPEARANCE_WEIGHT = 2.0
+HIGHEST_COST = 4.5
 LIKENESS_AFTER_CUT = 0.85  # a flash looks like a cut; after a real one the tracks end
 # A look "jumps" when it changes several times as much as is usual for its track.
 JUMP_RATIO, SMALLEST_JUMP, LARGEST_JUMP = 5.0, 0.1, 0.45
@@ -146,8 +147,5 @@ def _assign(
     tracks: list[_Track], observations: list[_Observation], time: float, cut: bool
 ) -> dict[int, _Track]:
     """The track of each face that has one, at the least cost in all."""
-    if not tracks or not observations:
-        return {}
     costs = np.array([[track.cost(seen, time, cut) for track in tracks] for seen in observations])
-    _, chosen, _ = lap.lapjv(np.minimum(costs, 100), extend_cost=True, cost_limit=4.5)
-    return {row: tracks[column] for row, column in enumerate(chosen.tolist()) if column >= 0}
+    return {row: tracks[column] for row, column in cheapest_pairs(costs, HIGHEST_COST).items()}

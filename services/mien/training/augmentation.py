@@ -14,7 +14,7 @@ _CENTRE = LEFT + FACE_SIDE - 0.5, TOP + FACE_SIDE - 0.5
 
 
 def varied(crop: Pixels, random: np.random.Generator) -> Pixels:
-    """A grey crop mirrored, nudged, relit, and sometimes blurred or partly hidden."""
+    """A crop mirrored, nudged, relit, and sometimes blurred or partly hidden."""
     matrix = cv2.getRotationMatrix2D(_CENTRE, random.normal(0, 4), np.exp(random.normal(0, 0.05)))
     matrix[:, 2] = matrix[:, 2] + random.normal(0, 2, 2)
     crop = crop[:, ::-1] if random.random() < 0.5 else crop

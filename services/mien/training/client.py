@@ -7,12 +7,14 @@ with TrainingClient() as mien:
 """
 
 from collections.abc import Generator, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 
 from google.protobuf.empty_pb2 import Empty
 
 from mien.core.errors import DatasetError, MediaError, UnknownJobError
 from mien.evaluation.expression_sets import read_examples
+from mien.evaluation.people import read_people
 from mien.evaluation.report import Progress, no_progress
 from mien.gateway.client import Client
 from mien.gateway.outbox import Outbox
@@ -24,7 +26,8 @@ from mien.serving.transfers import chunks_of
 from mien.training.footage import Footage, recordings
 from mien.training.jobs.messages import decode_job, encode_example
 from mien.training.jobs.records import Job, JobState
-from mien.v1.training_pb2 import JobRequest, Plan, UploadRequest
+from mien.training.material import Subject
+from mien.v1.training_pb2 import JobRequest, PersonPhoto, Plan, UploadRequest
 from mien.v1.training_pb2_grpc import TrainingStub
 
 __all__ = ["Job", "JobState", "TrainingClient"]
@@ -36,7 +39,7 @@ class TrainingClient(Client):
     def submit(
         self,
         recipe: str,
-        data: PathLike,
+        data: PathLike | None = None,
         *,
         target: Footage = (),
         options: Mapping[str, object] | None = None,
@@ -46,18 +49,12 @@ class TrainingClient(Client):
         given = {as_text(name): as_text(value) for name, value in (options or {}).items()}
         footage = [_parts_of(source) for source in recordings(target)]
         plan = Plan(recipe=as_text(recipe), options=given, has_footage=bool(footage))
-        self._ask(self._training.Check, plan)
-        examples = read_examples(Path(data))
-
-        def requests() -> Iterator[UploadRequest]:
-            for example in progress(examples, len(examples)):
-                yield UploadRequest(example=encode_example(example))
-            for parts in footage:
-                yield from parts
-            yield UploadRequest(end=as_text(Path(data).resolve().name))
-
-        with Outbox(requests()) as stream, calling(self.server):
-            plan.upload = self._training.Upload(stream).id
+        subject = Subject(self._ask(self._training.Check, plan).subject)
+        if data is not None:
+            end = UploadRequest(end=as_text(Path(data).resolve().name))
+            requests = chain(_labelled_parts(Path(data), subject, progress), *footage, [end])
+            with Outbox(requests) as stream, calling(self.server):
+                plan.upload = self._training.Upload(stream).id
         return decode_job(self._ask(self._training.Submit, plan))
 
     def jobs(self) -> list[Job]:
@@ -90,6 +87,17 @@ def _request(job: int) -> JobRequest:
     if not 0 < job < 2**63:
         raise UnknownJobError(f"there is no job {job}")
     return JobRequest(id=job)
+
+
+def _labelled_parts(data: Path, subject: Subject, progress: Progress) -> Iterator[UploadRequest]:
+    if subject is Subject.EXPRESSIONS:
+        examples = read_examples(data)
+        return (UploadRequest(example=encode_example(e)) for e in progress(examples, len(examples)))
+    photos = read_people(data)
+    return (
+        UploadRequest(portrait=PersonPhoto(photo=encode_photo(photo), person=owner))
+        for photo, owner in progress(photos, len(photos))
+    )
 
 
 def _parts_of(source: Source) -> Iterator[UploadRequest]:

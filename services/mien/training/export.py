@@ -12,6 +12,7 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from mien.core.errors import ModelError
+from mien.models.graph import IR_VERSION, OPSET
 
 Net = TypeVar("Net", bound=nn.Module)
 
@@ -25,7 +26,12 @@ def to_onnx(network: nn.Module, sample: Tensor) -> bytes:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            network, (sample,), dynamic_shapes=[{0: "batch"}], optimize=False, verbose=False
+            network,
+            (sample,),
+            dynamic_shapes=[{0: "batch"}],
+            opset_version=OPSET,
+            optimize=False,
+            verbose=False,
         )
     assert program
     model = _without_notes(program.model_proto).SerializeToString()
@@ -37,6 +43,17 @@ def to_onnx(network: nn.Module, sample: Tensor) -> bytes:
         if not np.allclose(served, network(sample).numpy(), TOLERANCE, TOLERANCE):
             raise ModelError("the exported model does not give the answers that torch does")
     return model
+
+
+def chained(first: bytes, second: bytes) -> bytes:
+    """One model that gives the first's output to the second."""
+    before, after = map(onnx.load_from_string, (first, second))
+    before.ir_version = after.ir_version = IR_VERSION
+    link = before.graph.output[0].name, after.graph.input[0].name
+    whole: bytes = onnx.compose.merge_models(
+        before, after, [link], prefix2="on/"
+    ).SerializeToString()
+    return whole
 
 
 def load_weights(network: Net, model: bytes) -> Net:

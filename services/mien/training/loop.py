@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -23,6 +23,7 @@ Batch = Sequence[Tensor]
 
 CHECKPOINT_VERSION = 1
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+CPU_HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class Course(ABC, Generic[Net]):
@@ -30,6 +31,8 @@ class Course(ABC, Generic[Net]):
 
     epochs: int
     seed: int
+    bfloat16: ClassVar[bool] = False
+    """Whether a CPU that has bfloat16 is to use it. A GPU always trains in mixed precision."""
 
     @abstractmethod
     def network(self) -> Net: ...
@@ -81,6 +84,7 @@ def fit(
     optimiser = course.optimiser(network)
     scaler = torch.GradScaler(DEVICE.type, enabled=DEVICE.type == "cuda")
     parts: dict[str, Any] = {"network": network, "optimiser": optimiser, "scaler": scaler}
+    mixed = scaler.is_enabled() or (course.bfloat16 and CPU_HAS_BFLOAT16)
     best, history = _resume(checkpoint, parts)
 
     for epoch in range(len(history), course.epochs):
@@ -89,7 +93,7 @@ def fit(
         for done, batch in _batches(course, epoch):
             for group in optimiser.param_groups:
                 group["lr"] = course.rate(done)
-            with torch.autocast(DEVICE.type, enabled=scaler.is_enabled()):
+            with torch.autocast(DEVICE.type, enabled=mixed):
                 loss = course.loss(network, batch)
             if not loss.isfinite():
                 raise ModelError(f"training diverged in epoch {epoch + 1}; try a lower rate")

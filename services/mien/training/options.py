@@ -6,25 +6,38 @@ from dataclasses import Field, fields
 from typing import Any, Literal, get_args, get_origin
 
 from mien.core.errors import SettingsError
-from mien.shelf.models import ModelShelf
-from mien.training.recipes.expression import ExpressionRecipe
+from mien.models.trained import FRONTAL
+from mien.pipeline import Mien
+from mien.training.recipes.distil import Distil
+from mien.training.recipes.frontal import Frontal
 from mien.training.recipes.head import Head
+from mien.training.recipes.identity import ArcFace, Joint
 from mien.training.recipes.m_densenet import MDenseNet
+from mien.training.recipes.recipe import Recipe
 from mien.training.recipes.refine import Refine
+from mien.training.recipes.siamese import Siamese
 from mien.training.recipes.transfer import Adapt, Sge
+from mien.training.trunks import inception_file
 
-RECIPES: dict[str, type[ExpressionRecipe]] = {
+RECIPES: dict[str, type[Recipe[Any]]] = {
     "head": Head,
     "m-densenet": MDenseNet,
     "sge": Sge,
     "refine": Refine,
     "adapt": Adapt,
+    "arcface": ArcFace,
+    "joint": Joint,
+    "distil": Distil,
+    FRONTAL: Frontal,
+    "siamese": Siamese,
 }
 _RANGES = {
     "epochs": (1, 100_000),
     "batch_size": (2, 4096),
     "learning_rate": (1e-9, 10),
     "vote_weight": (0, 1),
+    "hidden": (1, 4096),
+    "margin": (0, 1.5),
 }
 _ANY_AMOUNT = 0, 2**32
 
@@ -43,7 +56,7 @@ def options_of(recipe: str, given: Mapping[str, object]) -> dict[str, Any]:
 
 
 def settled(
-    recipe: str, given: Mapping[str, object], shelf: ModelShelf, *, has_footage: bool
+    recipe: str, given: Mapping[str, object], mien: Mien, *, has_footage: bool
 ) -> dict[str, Any]:
     """A run's options, which no later activation changes."""
     options = options_of(recipe, given)
@@ -51,7 +64,10 @@ def settled(
         raise SettingsError(f"{recipe} needs footage of your camera, as its --target")
     if RECIPES[recipe].footage == "refused" and has_footage:
         raise SettingsError(f"{recipe} learns only from labelled faces, and takes no --target")
+    if options.get("trunk") == "inception":
+        inception_file(mien.settings)
     if (start := options.get("start")) is not None:
+        shelf = mien.shelf
         options["start"] = shelf.active_name() if start == "active" else shelf.model(start).name
     return options
 

@@ -99,13 +99,13 @@ class Verifier:
 
     def _portrait(self, photo: Photo, pick: int | None) -> Portrait:
         subject = self._subject(photo, REFERENCE_QUALITY, pick)
-        crop = subject.crops[0]
+        (crop,), (vector,) = subject.crops, self._embedder.embed(subject.crops, mirrored=True)
         return Portrait(
             png=encode_crop(crop),
             digest=digest_of(crop),
             origin=_origin_of(photo),
             quality=float(subject.qualities[0]),
-            embeddings={self._embedder.model_id: self._embed(subject)},
+            embeddings={self._embedder.model_id: vector},
         )
 
     def _subject(self, photo: Photo, least_quality: float, pick: int | None = None) -> Faces:
@@ -116,7 +116,7 @@ class Verifier:
         return subject
 
     def _embed(self, subject: Faces) -> Floats:
-        vector: Floats = self._embedder.embed(subject.crops, mirrored=True)[0]
+        vector: Floats = self._embedder.embed(subject.crops, subject.yaws, mirrored=True)[0]
         return vector
 
     def _vectors(self, portraits: Iterable[Portrait]) -> Floats:

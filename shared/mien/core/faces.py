@@ -57,6 +57,10 @@ class Faces(Detections):
     """(n, 4): how good the size, sharpness, pose and framing are, each from 0 to 1."""
 
     @property
+    def yaws(self) -> Floats:
+        return self.poses[:, 0]
+
+    @property
     def qualities(self) -> Floats:
         """(n,), how fit each crop is for recognition, from 0 to 1."""
         return np.asarray(self.merits.prod(axis=1))

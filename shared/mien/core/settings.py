@@ -1,8 +1,9 @@
 """What a user can set."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Literal, TypeAlias, cast, get_args
+from typing import Any, Literal, TypeAlias, get_args, get_origin
 
 import platformdirs
 
@@ -11,6 +12,8 @@ from mien.core.errors import SettingsError
 
 Device: TypeAlias = Literal["cpu", "cuda"]
 DetectorName: TypeAlias = Literal["yunet", "mtcnn"]
+TrackerName: TypeAlias = Literal["motion", "fnet"]
+Switch: TypeAlias = Literal["on", "off"]
 
 DEFAULT_FALSE_MATCH_RATE = 0.005
 LOWEST_MIN_FACE = 12
@@ -19,6 +22,10 @@ LOWEST_MIN_FACE = 12
 def _false_match_rate() -> float:
     rate = variable("MIEN_FALSE_MATCH_RATE", float)
     return DEFAULT_FALSE_MATCH_RATE if rate is None else rate
+
+
+def _word(name: str, default: str) -> Callable[[], Any]:
+    return lambda: variable(name, str.lower) or default
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,12 +44,10 @@ class Settings:
         default_factory=lambda: variable("MIEN_CACHE", Path) or platformdirs.user_cache_path("mien")
     )
     """Holds the prepared models. Safe to delete."""
-    device: Device = field(
-        default_factory=lambda: cast(Device, variable("MIEN_DEVICE", str.lower) or "cpu")
-    )
-    detector: DetectorName = field(
-        default_factory=lambda: cast(DetectorName, variable("MIEN_DETECTOR", str.lower) or "yunet")
-    )
+    device: Device = field(default_factory=_word("MIEN_DEVICE", "cpu"))
+    detector: DetectorName = field(default_factory=_word("MIEN_DETECTOR", "yunet"))
+    tracker: TrackerName = field(default_factory=_word("MIEN_TRACKER", "motion"))
+    frontal_mapping: Switch = field(default_factory=_word("MIEN_FRONTAL_MAPPING", "on"))
     min_face: int | None = field(default_factory=lambda: variable("MIEN_MIN_FACE", int))
     """The smallest face sought, in pixels. By default it grows with the picture."""
     false_match_rate: float = field(default_factory=_false_match_rate)
@@ -52,10 +57,11 @@ class Settings:
         for name in ("data", "models", "cache"):
             if (folder := getattr(self, name)) is not None:
                 object.__setattr__(self, name, Path(folder).expanduser())
-        if self.device not in get_args(Device):
-            raise SettingsError(f"the device must be cpu or cuda, not {self.device!r}")
-        if self.detector not in get_args(DetectorName):
-            raise SettingsError(f"the detector must be yunet or mtcnn, not {self.detector!r}")
+        for each in fields(self):
+            words, given = get_args(each.type), getattr(self, each.name)
+            if get_origin(each.type) is Literal and given not in words:
+                setting = each.name.replace("_", " ")
+                raise SettingsError(f"the {setting} must be {' or '.join(words)}, not {given!r}")
         if self.min_face is not None and self.min_face < LOWEST_MIN_FACE:
             raise SettingsError(f"the smallest face must be {LOWEST_MIN_FACE} pixels or more")
         if not 1e-9 <= self.false_match_rate <= 0.2:

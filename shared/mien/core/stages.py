@@ -1,7 +1,7 @@
 """What each stage offers. A stage that needs another is handed one of these, local or remote."""
 
-from collections.abc import Generator
-from typing import Protocol
+from collections.abc import Callable, Generator
+from typing import Protocol, TypeAlias
 
 from mien.core.arrays import Floats, Pixels
 from mien.core.faces import Faces, Sighting, TrackedFrame
@@ -23,12 +23,20 @@ class Tracker(Protocol):
     def update(self, sighting: Sighting) -> TrackedFrame: ...
 
 
+NewTracker: TypeAlias = Callable[[bool], Tracker]
+"""Told whether the source is live."""
+
+
 class Embedder(Protocol):
     @property
     def model_id(self) -> str: ...
 
-    def embed(self, crops: Pixels, *, mirrored: bool = False) -> Floats:
-        """A unit vector for each crop. `mirrored` also looks at its mirror image."""
+    def embed(self, crops: Pixels, yaws: Floats | None = None, *, mirrored: bool = False) -> Floats:
+        """A unit vector for each crop. `mirrored` also looks at its mirror image.
+
+        With `yaws`, a turned face's vector is moved towards its frontal view's. The gallery's are
+        stored without that, so that they depend on their crops alone.
+        """
 
 
 class ExpressionReader(Protocol):

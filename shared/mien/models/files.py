@@ -1,12 +1,14 @@
 """A trained model as one file: ONNX, with its card among the metadata."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import onnx
 from google.protobuf.message import DecodeError
 
+from mien.core.calibration import Calibration
 from mien.core.errors import ModelError
 from mien.models.trained import Card, TrainedModel
 
@@ -38,10 +40,19 @@ def read_file(path: Path) -> TrainedModel:
             raise ModelError(f"{path} was written by a newer Mien; upgrade to read it")
         card = Card(**fields | {"options": dict(fields["options"])})
         json.dumps(fields, allow_nan=False)
-        if card.dimensions or not (0 <= fields["score"] <= 1 and isinstance(card.network, str)):
+        if not (0 <= fields["score"] <= 1 and isinstance(card.network, str)):
             raise ValueError("not a card")
+        if card.dimensions:
+            Calibration(**fields["calibration"]).threshold(0.5)
+        if card.gallery_until:
+            card = replace(
+                card,
+                gallery_until=datetime.fromisoformat(card.gallery_until)
+                .astimezone(UTC)
+                .isoformat(),
+            )
     except (DecodeError, ValueError, LookupError, TypeError, AttributeError):
         raise ModelError(
-            f"{path}: not a model from `mien jobs download`; an embedder needs --people"
+            f"{path}: not a model from `mien jobs download`; any other embedder needs --people"
         ) from None
     return TrainedModel(str(path), card, contents)

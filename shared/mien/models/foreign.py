@@ -18,12 +18,10 @@ def prepare_foreign(path: Path) -> bytes:
     check_size(path)
     try:
         graph = Graph(path)
-        first = graph.reader_of(graph.input)
-        while first.op_type == "Identity":
-            first = graph.reader_of(first.output[0])
-    except (DecodeError, LookupError, StopIteration):
+        first = _first_operator(graph, graph.input)
+    except (DecodeError, LookupError, StopIteration, RecursionError, TypeError, ValueError):
         raise ModelError(f"{path}: not an ONNX model with all of its weights inside") from None
-    if first.op_type not in _ARITHMETIC:
+    if first not in _ARITHMETIC:
         layers, graph.nodes = graph.nodes, []
         middle = graph.constant("mien/middle", np.array(127.5, np.float32))
         graph.add(
@@ -36,3 +34,11 @@ def prepare_foreign(path: Path) -> bytes:
     model = graph.to_model([1, 3, CROP_SIDE, CROP_SIDE], [1, "feature"])
     prepared: bytes = model.SerializeToString()
     return prepared
+
+
+def _first_operator(graph: Graph, tensor: str) -> str:
+    """That changes the tensor's values."""
+    node = next(node for node in graph.nodes if tensor in node.input and node.op_type != "Shape")
+    if node.op_type in ("Cast", "Identity"):
+        return _first_operator(graph, node.output[0])
+    return str(node.op_type)

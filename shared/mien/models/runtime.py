@@ -11,9 +11,9 @@ from mien.core.errors import ModelError
 from mien.core.settings import Settings
 from mien.models.cache import converted_model, prepared_model, prepared_trunk
 from mien.models.registry import ConvertedSpec, ModelSpec, TrunkSpec
-from mien.models.trained import TrainedModel
+from mien.models.trained import BareModel, TrainedModel
 
-Loadable: TypeAlias = ModelSpec | TrunkSpec | ConvertedSpec | TrainedModel
+Loadable: TypeAlias = ModelSpec | TrunkSpec | ConvertedSpec | TrainedModel | BareModel
 
 
 class Network(Protocol):
@@ -39,7 +39,7 @@ class OnnxRuntime:
             )
 
     def load(self, spec: Loadable) -> Network:
-        if isinstance(spec, TrainedModel):
+        if isinstance(spec, TrainedModel | BareModel):
             return _OnnxNetwork(spec.onnx, spec.name, self._provider)
         if isinstance(spec, TrunkSpec):
             path = prepared_trunk(spec, self._settings)

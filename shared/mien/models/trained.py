@@ -1,4 +1,4 @@
-"""Models with a card: the expression model that Mien ships, and the user's own."""
+"""Models with a card: those that Mien ships, and the user's own."""
 
 import hashlib
 import json
@@ -10,10 +10,11 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from mien.core.calibration import Calibration
 from mien.core.errors import ModelError
-from mien.models.registry import EmbedderSpec
+from mien.models.registry import SFACE, EmbedderSpec
 
-SHIPPED = Path(__file__).with_name("expression.onnx")
-SHIPPED_NAME = "expression-0"
+SHIPPED = Path(__file__).with_name("shipped")
+FRONTAL = "frontal"
+"""The network of an embedder that is SFace with a frontal mapping. Its file is only the mapping."""
 
 
 class Kind(StrEnum):
@@ -37,6 +38,8 @@ class Card:
     dimensions: int = 0
     """Of an embedder's vectors."""
     calibration: dict[str, float] | None = None
+    gallery_until: str | None = None
+    """If it learned from the gallery: when the last of those photos was enrolled, in ISO 8601."""
 
     @property
     def kind(self) -> Kind:
@@ -50,6 +53,11 @@ class TrainedModel:
     name: str
     card: Card = field(hash=False)
     onnx: bytes = field(repr=False)
+
+
+class BareModel(NamedTuple):
+    name: str
+    onnx: bytes
 
 
 class AddedEmbedder(TrainedModel):
@@ -92,7 +100,18 @@ class Shelf(Protocol):
     def roll_back(self) -> str:
         """Undo the last activation. Gives the name of the model that is then active."""
 
+    def remove(self, name: str) -> None:
+        """Delete for good a model of the user's own that is not active."""
 
-def shipped_model() -> TrainedModel:
-    card = Card(**json.loads(SHIPPED.with_suffix(".json").read_bytes()))
-    return TrainedModel(SHIPPED_NAME, card, SHIPPED.read_bytes())
+
+def shipped_model(role: str = Kind.EXPRESSION) -> TrainedModel:
+    """The role is `expression`, `frontal` or `fnet`."""
+    card = Card(**json.loads((SHIPPED / f"{role}.json").read_bytes()))
+    return TrainedModel(f"{role}-0", card, (SHIPPED / f"{role}.onnx").read_bytes())
+
+
+def networks_of(embedder: AnyEmbedder) -> tuple[AnyEmbedder, TrainedModel | None]:
+    """What embeds a crop, and the frontal mapping after it."""
+    if isinstance(embedder, EmbedderSpec):
+        return embedder, shipped_model(FRONTAL)
+    return (SFACE, embedder) if embedder.card.network == FRONTAL else (embedder, None)

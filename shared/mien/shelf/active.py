@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
 from typing import Generic, TypeVar
 
 from mien.core.errors import StorageError
@@ -15,6 +14,14 @@ from mien.shelf.models import ModelShelf, embedder_named_in
 T = TypeVar("T")
 
 FOLLOW_SECONDS = 1.0
+IDLE_SECONDS = 600.0  # a video ends with the embedder that it began with
+
+
+class _Slot(Generic[T]):
+    def __init__(self) -> None:
+        self.building = threading.Lock()
+        self.value: T | None = None
+        self.used = time.monotonic()
 
 
 class Active(Generic[T]):
@@ -23,29 +30,44 @@ class Active(Generic[T]):
     def __init__(self, shelf: ModelShelf, kind: Kind, build: Callable[[str], T]) -> None:
         self._shelf = shelf
         self._kind = kind
-        self.named = lru_cache(2)(build)  # a video ends with the embedder that it began with
+        self._build = build
+        self._slots: dict[str, _Slot[T]] = {}
         self._lock = threading.RLock()
-        self._checked = -math.inf
+        self._due = -math.inf
         self._current: T | None = None
 
     def current(self) -> T:
         """While the next is being built, or the database is away, the one in hand serves."""
         if self._current is None:
-            return self.refresh()
-        is_due = time.monotonic() - self._checked > FOLLOW_SECONDS
-        if is_due and self._lock.acquire(blocking=False):
+            return self._refresh(FOLLOW_SECONDS)
+        if time.monotonic() >= self._due and self._lock.acquire(blocking=False):
             try:
                 with suppress(StorageError):
-                    self.refresh()
+                    self._refresh(FOLLOW_SECONDS)
             finally:
                 self._lock.release()
         return self._current
 
+    def follow(self) -> None:
+        """Whoever keeps calling this does all of the building, and `current` none."""
+        self._refresh(math.inf)
+
+    def named(self, name: str) -> T:
+        slot = self._slots.setdefault(name, _Slot())
+        with slot.building:
+            if slot.value is None:
+                slot.value = self._build(name)
+            slot.used = time.monotonic()
+            return slot.value
+
     def for_vectors_of(self, model_id: str) -> T:
         return self.named(name) if (name := embedder_named_in(model_id)) else self.current()
 
-    def refresh(self) -> T:
+    def _refresh(self, next_in: float) -> T:
         with self._lock:
-            self._checked = time.monotonic()
+            self._due = time.monotonic() + next_in
             self._current = self.named(self._shelf.active_name(self._kind))
+            for name, slot in self._slots.copy().items():
+                if time.monotonic() - slot.used > IDLE_SECONDS and not slot.building.locked():
+                    del self._slots[name]
             return self._current

@@ -17,7 +17,7 @@ from mien.models.trained import (
     shipped_model,
 )
 from mien.store.database import Database
-from mien.store.schema import activations, models
+from mien.store.schema import activations, embeddings, models
 
 _SFACE_CARD = Card(SFACE.name, {}, "", None, "", False, SFACE.dimensions)
 
@@ -48,18 +48,20 @@ class ModelShelf:
         stored = self._stored(name, Kind.EMBEDDER)
         return AddedEmbedder(stored.name, stored.card, stored.onnx) if stored else SFACE
 
+    def stored(self, name: str) -> TrainedModel:
+        """A model of the user's own, of either kind."""
+        if not (model := self._stored(name, parts_of(name)[0])):
+            raise _unknown(name)
+        return model
+
     def active_name(self, kind: Kind = Kind.EXPRESSION) -> str:
         with self._database.reading() as connection:
             return _active_name(connection, kind)
 
     def activate(self, name: str) -> None:
-        kind, version = parts_of(name)
-        listed = {each.name: each for each in self.listing()}.get(f"{kind}-{version}")
-        if listed is None:
-            raise _unknown(name)
-        if not listed.active:
+        if not self._listed(name).active:
             with self._database.writing() as connection:
-                connection.execute(activations.insert().values(kind=kind, model_id=version or None))
+                add_activation(connection, name)
 
     def roll_back(self) -> str:
         last = sa.select(sa.func.max(activations.c.id)).scalar_subquery()
@@ -68,6 +70,23 @@ class ModelShelf:
             if not (kind := connection.scalar(undone)):
                 raise ModelError("there is no activation to roll back")
             return _active_name(connection, Kind(kind))
+
+    def remove(self, name: str) -> None:
+        name, (kind, version) = self._listed(name).name, parts_of(name)
+        with self._database.writing() as connection:
+            if not version or _active_name(connection, kind) == name:
+                reason = "active; activate another first" if version else "Mien's own"
+                raise ModelError(f"{name} cannot be removed, for it is {reason}")
+            connection.execute(activations.delete().filter_by(model_id=version))
+            connection.execute(embeddings.delete().where(embeddings.c.model.like(f"{name}-%")))
+            connection.execute(models.delete().filter_by(id=version))
+        self._database.shed(models)
+
+    def _listed(self, name: str) -> Listing:
+        for listed in self.listing():
+            if parts_of(listed.name) == parts_of(name):
+                return listed
+        raise _unknown(name)
 
     def _stored(self, name: str, wanted: Kind) -> TrainedModel | None:
         kind, version = parts_of(name)
@@ -85,6 +104,11 @@ class ModelShelf:
 def add_model(connection: sa.Connection, card: Card, onnx: bytes) -> str:
     added = models.insert().values(card=asdict(card), onnx=onnx).returning(models.c.id)
     return f"{card.kind}-{connection.execute(added).scalar_one()}"
+
+
+def add_activation(connection: sa.Connection, name: str) -> None:
+    kind, version = parts_of(name)
+    connection.execute(activations.insert().values(kind=kind, model_id=version or None))
 
 
 def parts_of(name: str) -> tuple[Kind, int]:

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17mien/v1/embedding.proto\x12\x07mien.v1\">\n\x0c\x45mbedRequest\x12\r\n\x05\x63rops\x18\x01 \x03(\x0c\x12\x10\n\x08mirrored\x18\x02 \x01(\x08\x12\r\n\x05model\x18\x03 \x01(\t\"1\n\rEmbedResponse\x12 \n\x07vectors\x18\x01 \x03(\x0b\x32\x0f.mien.v1.Vector\"\'\n\x06Vector\x12\x0e\n\x06values\x18\x01 \x03(\x02\x12\r\n\x05model\x18\x02 \x01(\t2C\n\tEmbedding\x12\x36\n\x05\x45mbed\x12\x15.mien.v1.EmbedRequest\x1a\x16.mien.v1.EmbedResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17mien/v1/embedding.proto\x12\x07mien.v1\"L\n\x0c\x45mbedRequest\x12\r\n\x05\x63rops\x18\x01 \x03(\x0c\x12\x10\n\x08mirrored\x18\x02 \x01(\x08\x12\r\n\x05model\x18\x03 \x01(\t\x12\x0c\n\x04yaws\x18\x04 \x03(\x01\"1\n\rEmbedResponse\x12 \n\x07vectors\x18\x01 \x03(\x0b\x32\x0f.mien.v1.Vector\"\'\n\x06Vector\x12\x0e\n\x06values\x18\x01 \x03(\x02\x12\r\n\x05model\x18\x02 \x01(\t2C\n\tEmbedding\x12\x36\n\x05\x45mbed\x12\x15.mien.v1.EmbedRequest\x1a\x16.mien.v1.EmbedResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,11 +32,11 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'mien.v1.embedding_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_EMBEDREQUEST']._serialized_start=36
-  _globals['_EMBEDREQUEST']._serialized_end=98
-  _globals['_EMBEDRESPONSE']._serialized_start=100
-  _globals['_EMBEDRESPONSE']._serialized_end=149
-  _globals['_VECTOR']._serialized_start=151
-  _globals['_VECTOR']._serialized_end=190
-  _globals['_EMBEDDING']._serialized_start=192
-  _globals['_EMBEDDING']._serialized_end=259
+  _globals['_EMBEDREQUEST']._serialized_end=112
+  _globals['_EMBEDRESPONSE']._serialized_start=114
+  _globals['_EMBEDRESPONSE']._serialized_end=163
+  _globals['_VECTOR']._serialized_start=165
+  _globals['_VECTOR']._serialized_end=204
+  _globals['_EMBEDDING']._serialized_start=206
+  _globals['_EMBEDDING']._serialized_end=273
 # @@protoc_insertion_point(module_scope)

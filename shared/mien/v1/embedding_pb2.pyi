@@ -25,6 +25,7 @@ class EmbedRequest(_message.Message):
     CROPS_FIELD_NUMBER: _builtins.int
     MIRRORED_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
+    YAWS_FIELD_NUMBER: _builtins.int
     mirrored: _builtins.bool
     """Also look at each crop's mirror image: a steadier vector, at twice the cost."""
     model: _builtins.str
@@ -33,16 +34,23 @@ class EmbedRequest(_message.Message):
     def crops(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """As in `Faces.crops`."""
 
+    @_builtins.property
+    def yaws(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """None, or each face's yaw in degrees, as in `Faces.poses`. With them, the vector of a face
+        that is turned away is moved towards that of its frontal view.
+        """
+
     def __init__(
         self,
         *,
         crops: _abc.Iterable[_builtins.bytes] | None = ...,
         mirrored: _builtins.bool = ...,
         model: _builtins.str = ...,
+        yaws: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["crops", b"crops", "mirrored", b"mirrored", "model", b"model"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["crops", b"crops", "mirrored", b"mirrored", "model", b"model", "yaws", b"yaws"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

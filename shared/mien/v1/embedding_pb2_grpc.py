@@ -47,7 +47,7 @@ class EmbeddingServicer:
     """
 
     def Embed(self, request, context):
-        """INVALID_ARGUMENT for a crop of the wrong length, or more than 256 crops.
+        """INVALID_ARGUMENT for a crop of the wrong length, more than 256 crops, or unsound yaws.
         FAILED_PRECONDITION if `model` is not one that the server has.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

@@ -17,7 +17,7 @@ class EmbeddingStub:
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
     Embed: _grpc.UnaryUnaryMultiCallable[_embedding_pb2.EmbedRequest, _embedding_pb2.EmbedResponse]
-    """INVALID_ARGUMENT for a crop of the wrong length, or more than 256 crops.
+    """INVALID_ARGUMENT for a crop of the wrong length, more than 256 crops, or unsound yaws.
     FAILED_PRECONDITION if `model` is not one that the server has.
     """
 
@@ -30,7 +30,7 @@ class EmbeddingServicer(metaclass=_abc_1.ABCMeta):
         request: _embedding_pb2.EmbedRequest,
         context: _grpc.ServicerContext,
     ) -> _embedding_pb2.EmbedResponse:
-        """INVALID_ARGUMENT for a crop of the wrong length, or more than 256 crops.
+        """INVALID_ARGUMENT for a crop of the wrong length, more than 256 crops, or unsound yaws.
         FAILED_PRECONDITION if `model` is not one that the server has.
         """
 

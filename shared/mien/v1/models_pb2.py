@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14mien/v1/models.proto\x12\x07mien.v1\x1a\x1bgoogle/protobuf/empty.proto\"\x19\n\tModelName\x12\x0c\n\x04name\x18\x01 \x01(\t\"+\n\tModelList\x12\x1e\n\x06models\x18\x01 \x03(\x0b\x32\x0e.mien.v1.Model\"3\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tive\x18\x02 \x01(\x08\x12\x0c\n\x04\x63\x61rd\x18\x03 \x01(\t2\xbc\x01\n\x06Models\x12\x38\n\nListModels\x12\x16.google.protobuf.Empty\x1a\x12.mien.v1.ModelList\x12;\n\rActivateModel\x12\x12.mien.v1.ModelName\x1a\x16.google.protobuf.Empty\x12;\n\rRollBackModel\x12\x16.google.protobuf.Empty\x1a\x12.mien.v1.ModelNameb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14mien/v1/models.proto\x12\x07mien.v1\x1a\x1bgoogle/protobuf/empty.proto\"\x19\n\tModelName\x12\x0c\n\x04name\x18\x01 \x01(\t\"+\n\tModelList\x12\x1e\n\x06models\x18\x01 \x03(\x0b\x32\x0e.mien.v1.Model\"3\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x61\x63tive\x18\x02 \x01(\x08\x12\x0c\n\x04\x63\x61rd\x18\x03 \x01(\t2\xf7\x01\n\x06Models\x12\x38\n\nListModels\x12\x16.google.protobuf.Empty\x1a\x12.mien.v1.ModelList\x12;\n\rActivateModel\x12\x12.mien.v1.ModelName\x1a\x16.google.protobuf.Empty\x12;\n\rRollBackModel\x12\x16.google.protobuf.Empty\x1a\x12.mien.v1.ModelName\x12\x39\n\x0bRemoveModel\x12\x12.mien.v1.ModelName\x1a\x16.google.protobuf.Emptyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,5 +39,5 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MODEL']._serialized_start=134
   _globals['_MODEL']._serialized_end=185
   _globals['_MODELS']._serialized_start=188
-  _globals['_MODELS']._serialized_end=376
+  _globals['_MODELS']._serialized_end=435
 # @@protoc_insertion_point(module_scope)

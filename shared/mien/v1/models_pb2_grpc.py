@@ -52,6 +52,11 @@ class ModelsStub:
                 request_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
                 response_deserializer=mien_dot_v1_dot_models__pb2.ModelName.FromString,
                 _registered_method=True)
+        self.RemoveModel = channel.unary_unary(
+                '/mien.v1.Models/RemoveModel',
+                request_serializer=mien_dot_v1_dot_models__pb2.ModelName.SerializeToString,
+                response_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+                _registered_method=True)
 
 
 class ModelsServicer:
@@ -81,6 +86,13 @@ class ModelsServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RemoveModel(self, request, context):
+        """Deletes a model for good. FAILED_PRECONDITION if it is active, Mien's own, or unknown.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ModelsServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -98,6 +110,11 @@ def add_ModelsServicer_to_server(servicer, server):
                     servicer.RollBackModel,
                     request_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
                     response_serializer=mien_dot_v1_dot_models__pb2.ModelName.SerializeToString,
+            ),
+            'RemoveModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveModel,
+                    request_deserializer=mien_dot_v1_dot_models__pb2.ModelName.FromString,
+                    response_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -183,6 +200,33 @@ class Models:
             '/mien.v1.Models/RollBackModel',
             google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
             mien_dot_v1_dot_models__pb2.ModelName.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemoveModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mien.v1.Models/RemoveModel',
+            mien_dot_v1_dot_models__pb2.ModelName.SerializeToString,
+            google_dot_protobuf_dot_empty__pb2.Empty.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,6 +27,8 @@ class ModelsStub:
     """Undoes the last activation, and names the model that is then active. FAILED_PRECONDITION if
     there is none to undo.
     """
+    RemoveModel: _grpc.UnaryUnaryMultiCallable[_models_pb2.ModelName, _empty_pb2.Empty]
+    """Deletes a model for good. FAILED_PRECONDITION if it is active, Mien's own, or unknown."""
 
 class ModelsServicer(metaclass=_abc_1.ABCMeta):
     """The embedders and the expression models, and which of each is in use. The gateway answers.
@@ -58,5 +60,13 @@ class ModelsServicer(metaclass=_abc_1.ABCMeta):
         """Undoes the last activation, and names the model that is then active. FAILED_PRECONDITION if
         there is none to undo.
         """
+
+    @_abc_1.abstractmethod
+    def RemoveModel(
+        self,
+        request: _models_pb2.ModelName,
+        context: _grpc.ServicerContext,
+    ) -> _empty_pb2.Empty:
+        """Deletes a model for good. FAILED_PRECONDITION if it is active, Mien's own, or unknown."""
 
 def add_ModelsServicer_to_server(servicer: ModelsServicer, server: _grpc.Server) -> None: ...

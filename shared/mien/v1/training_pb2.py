@@ -27,7 +27,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from mien.v1 import media_pb2 as mien_dot_v1_dot_media__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16mien/v1/training.proto\x12\x07mien.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13mien/v1/media.proto\"\xad\x01\n\x04Plan\x12\x0e\n\x06recipe\x18\x01 \x01(\t\x12+\n\x07options\x18\x02 \x03(\x0b\x32\x1a.mien.v1.Plan.OptionsEntry\x12\x0e\n\x06upload\x18\x03 \x01(\x04\x12\x13\n\x0bhas_footage\x18\x04 \x01(\x08\x12\x13\n\x0bkeep_upload\x18\x05 \x01(\x08\x1a.\n\x0cOptionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x8d\x01\n\rUploadRequest\x12#\n\x07\x65xample\x18\x01 \x01(\x0b\x32\x10.mien.v1.ExampleH\x00\x12\x1f\n\x05photo\x18\x02 \x01(\x0b\x32\x0e.mien.v1.ImageH\x00\x12\x1f\n\x05video\x18\x03 \x01(\x0b\x32\x0e.mien.v1.ChunkH\x00\x12\r\n\x03\x65nd\x18\x04 \x01(\tH\x00\x42\x06\n\x04part\"U\n\x07\x45xample\x12\x1d\n\x05photo\x18\x01 \x01(\x0b\x32\x0e.mien.v1.Image\x12\r\n\x05label\x18\x02 \x01(\t\x12\r\n\x05split\x18\x03 \x01(\t\x12\r\n\x05votes\x18\x04 \x03(\x02\"\x16\n\x08Uploaded\x12\n\n\x02id\x18\x01 \x01(\x04\"\x18\n\nJobRequest\x12\n\n\x02id\x18\x01 \x01(\x04\"\xb7\x03\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0e\n\x06recipe\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\t\x12!\n\x05state\x18\x04 \x01(\x0e\x32\x12.mien.v1.Job.State\x12\x30\n\x0csubmitted_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x65pochs\x18\x06 \x01(\r\x12\x13\n\x0b\x65pochs_done\x18\x07 \x01(\x01\x12\x12\n\x05score\x18\x08 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x08\x61ttempts\x18\t \x01(\r\x12\x12\n\x05\x65rror\x18\n \x01(\tH\x01\x88\x01\x01\x12\x12\n\x05model\x18\x0b \x01(\tH\x02\x88\x01\x01\x12\x1f\n\x06report\x18\x0c \x01(\x0b\x32\x0f.mien.v1.Report\"\x7f\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSTATE_QUEUED\x10\x01\x12\x11\n\rSTATE_RUNNING\x10\x02\x12\x13\n\x0fSTATE_SUCCEEDED\x10\x03\x12\x10\n\x0cSTATE_FAILED\x10\x04\x12\x13\n\x0fSTATE_CANCELLED\x10\x05\x42\x08\n\x06_scoreB\x08\n\x06_errorB\x08\n\x06_model\"\xf6\x02\n\x06Report\x12\'\n\x07\x66igures\x18\x01 \x03(\x0b\x32\x16.mien.v1.Report.Figure\x12#\n\x05plots\x18\x02 \x03(\x0b\x32\x14.mien.v1.Report.Plot\x12-\n\nconfusions\x18\x03 \x03(\x0b\x32\x19.mien.v1.Report.Confusion\x1a%\n\x06\x46igure\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\x1al\n\x04Plot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07x_label\x18\x02 \x01(\t\x12\x0f\n\x07y_label\x18\x03 \x01(\t\x12%\n\x06\x63urves\x18\x04 \x03(\x0b\x32\x15.mien.v1.Report.Curve\x12\r\n\x05log_x\x18\x05 \x01(\x08\x1a,\n\x05\x43urve\x12\r\n\x05label\x18\x01 \x01(\t\x12\t\n\x01x\x18\x02 \x03(\x01\x12\t\n\x01y\x18\x03 \x03(\x01\x1a,\n\tConfusion\x12\x0f\n\x07\x63lasses\x18\x01 \x03(\t\x12\x0e\n\x06\x63ounts\x18\x02 \x03(\x04\x32\x86\x03\n\x08Training\x12.\n\x05\x43heck\x12\r.mien.v1.Plan\x1a\x16.google.protobuf.Empty\x12\x35\n\x06Upload\x12\x16.mien.v1.UploadRequest\x1a\x11.mien.v1.Uploaded(\x01\x12%\n\x06Submit\x12\r.mien.v1.Plan\x1a\x0c.mien.v1.Job\x12,\n\x05Watch\x12\x13.mien.v1.JobRequest\x1a\x0c.mien.v1.Job0\x01\x12\x32\n\x08ListJobs\x12\x16.google.protobuf.Empty\x1a\x0c.mien.v1.Job0\x01\x12+\n\x06\x43\x61ncel\x12\x13.mien.v1.JobRequest\x1a\x0c.mien.v1.Job\x12*\n\x05Retry\x12\x13.mien.v1.JobRequest\x1a\x0c.mien.v1.Job\x12\x31\n\x08\x44ownload\x12\x13.mien.v1.JobRequest\x1a\x0e.mien.v1.Chunk0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16mien/v1/training.proto\x12\x07mien.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13mien/v1/media.proto\"\xad\x01\n\x04Plan\x12\x0e\n\x06recipe\x18\x01 \x01(\t\x12+\n\x07options\x18\x02 \x03(\x0b\x32\x1a.mien.v1.Plan.OptionsEntry\x12\x0e\n\x06upload\x18\x03 \x01(\x04\x12\x13\n\x0bhas_footage\x18\x04 \x01(\x08\x12\x13\n\x0bkeep_upload\x18\x05 \x01(\x08\x1a.\n\x0cOptionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x18\n\x05Needs\x12\x0f\n\x07subject\x18\x01 \x01(\t\"\xb7\x01\n\rUploadRequest\x12#\n\x07\x65xample\x18\x01 \x01(\x0b\x32\x10.mien.v1.ExampleH\x00\x12\x1f\n\x05photo\x18\x02 \x01(\x0b\x32\x0e.mien.v1.ImageH\x00\x12\x1f\n\x05video\x18\x03 \x01(\x0b\x32\x0e.mien.v1.ChunkH\x00\x12\r\n\x03\x65nd\x18\x04 \x01(\tH\x00\x12(\n\x08portrait\x18\x05 \x01(\x0b\x32\x14.mien.v1.PersonPhotoH\x00\x42\x06\n\x04part\"<\n\x0bPersonPhoto\x12\x1d\n\x05photo\x18\x01 \x01(\x0b\x32\x0e.mien.v1.Image\x12\x0e\n\x06person\x18\x02 \x01(\r\"U\n\x07\x45xample\x12\x1d\n\x05photo\x18\x01 \x01(\x0b\x32\x0e.mien.v1.Image\x12\r\n\x05label\x18\x02 \x01(\t\x12\r\n\x05split\x18\x03 \x01(\t\x12\r\n\x05votes\x18\x04 \x03(\x02\"\x16\n\x08Uploaded\x12\n\n\x02id\x18\x01 \x01(\x04\"\x18\n\nJobRequest\x12\n\n\x02id\x18\x01 \x01(\x04\"\xb7\x03\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0e\n\x06recipe\x18\x02 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\t\x12!\n\x05state\x18\x04 \x01(\x0e\x32\x12.mien.v1.Job.State\x12\x30\n\x0csubmitted_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x65pochs\x18\x06 \x01(\r\x12\x13\n\x0b\x65pochs_done\x18\x07 \x01(\x01\x12\x12\n\x05score\x18\x08 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x08\x61ttempts\x18\t \x01(\r\x12\x12\n\x05\x65rror\x18\n \x01(\tH\x01\x88\x01\x01\x12\x12\n\x05model\x18\x0b \x01(\tH\x02\x88\x01\x01\x12\x1f\n\x06report\x18\x0c \x01(\x0b\x32\x0f.mien.v1.Report\"\x7f\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x10\n\x0cSTATE_QUEUED\x10\x01\x12\x11\n\rSTATE_RUNNING\x10\x02\x12\x13\n\x0fSTATE_SUCCEEDED\x10\x03\x12\x10\n\x0cSTATE_FAILED\x10\x04\x12\x13\n\x0fSTATE_CANCELLED\x10\x05\x42\x08\n\x06_scoreB\x08\n\x06_errorB\x08\n\x06_model\"\xf6\x02\n\x06Report\x12\'\n\x07\x66igures\x18\x01 \x03(\x0b\x32\x16.mien.v1.Report.Figure\x12#\n\x05plots\x18\x02 \x03(\x0b\x32\x14.mien.v1.Report.Plot\x12-\n\nconfusions\x18\x03 \x03(\x0b\x32\x19.mien.v1.Report.Confusion\x1a%\n\x06\x46igure\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\x1al\n\x04Plot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07x_label\x18\x02 \x01(\t\x12\x0f\n\x07y_label\x18\x03 \x01(\t\x12%\n\x06\x63urves\x18\x04 \x03(\x0b\x32\x15.mien.v1.Report.Curve\x12\r\n\x05log_x\x18\x05 \x01(\x08\x1a,\n\x05\x43urve\x12\r\n\x05label\x18\x01 \x01(\t\x12\t\n\x01x\x18\x02 \x03(\x01\x12\t\n\x01y\x18\x03 \x03(\x01\x1a,\n\tConfusion\x12\x0f\n\x07\x63lasses\x18\x01 \x03(\t\x12\x0e\n\x06\x63ounts\x18\x02 \x03(\x04\x32\xfe\x02\n\x08Training\x12&\n\x05\x43heck\x12\r.mien.v1.Plan\x1a\x0e.mien.v1.Needs\x12\x35\n\x06Upload\x12\x16.mien.v1.UploadRequest\x1a\x11.mien.v1.Uploaded(\x01\x12%\n\x06Submit\x12\r.mien.v1.Plan\x1a\x0c.mien.v1.Job\x12,\n\x05Watch\x12\x13.mien.v1.JobRequest\x1a\x0c.mien.v1.Job0\x01\x12\x32\n\x08ListJobs\x12\x16.google.protobuf.Empty\x1a\x0c.mien.v1.Job0\x01\x12+\n\x06\x43\x61ncel\x12\x13.mien.v1.JobRequest\x1a\x0c.mien.v1.Job\x12*\n\x05Retry\x12\x13.mien.v1.JobRequest\x1a\x0c.mien.v1.Job\x12\x31\n\x08\x44ownload\x12\x13.mien.v1.JobRequest\x1a\x0e.mien.v1.Chunk0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,28 +40,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PLAN']._serialized_end=292
   _globals['_PLAN_OPTIONSENTRY']._serialized_start=246
   _globals['_PLAN_OPTIONSENTRY']._serialized_end=292
-  _globals['_UPLOADREQUEST']._serialized_start=295
-  _globals['_UPLOADREQUEST']._serialized_end=436
-  _globals['_EXAMPLE']._serialized_start=438
-  _globals['_EXAMPLE']._serialized_end=523
-  _globals['_UPLOADED']._serialized_start=525
-  _globals['_UPLOADED']._serialized_end=547
-  _globals['_JOBREQUEST']._serialized_start=549
-  _globals['_JOBREQUEST']._serialized_end=573
-  _globals['_JOB']._serialized_start=576
-  _globals['_JOB']._serialized_end=1015
-  _globals['_JOB_STATE']._serialized_start=858
-  _globals['_JOB_STATE']._serialized_end=985
-  _globals['_REPORT']._serialized_start=1018
-  _globals['_REPORT']._serialized_end=1392
-  _globals['_REPORT_FIGURE']._serialized_start=1153
-  _globals['_REPORT_FIGURE']._serialized_end=1190
-  _globals['_REPORT_PLOT']._serialized_start=1192
-  _globals['_REPORT_PLOT']._serialized_end=1300
-  _globals['_REPORT_CURVE']._serialized_start=1302
-  _globals['_REPORT_CURVE']._serialized_end=1346
-  _globals['_REPORT_CONFUSION']._serialized_start=1348
-  _globals['_REPORT_CONFUSION']._serialized_end=1392
-  _globals['_TRAINING']._serialized_start=1395
-  _globals['_TRAINING']._serialized_end=1785
+  _globals['_NEEDS']._serialized_start=294
+  _globals['_NEEDS']._serialized_end=318
+  _globals['_UPLOADREQUEST']._serialized_start=321
+  _globals['_UPLOADREQUEST']._serialized_end=504
+  _globals['_PERSONPHOTO']._serialized_start=506
+  _globals['_PERSONPHOTO']._serialized_end=566
+  _globals['_EXAMPLE']._serialized_start=568
+  _globals['_EXAMPLE']._serialized_end=653
+  _globals['_UPLOADED']._serialized_start=655
+  _globals['_UPLOADED']._serialized_end=677
+  _globals['_JOBREQUEST']._serialized_start=679
+  _globals['_JOBREQUEST']._serialized_end=703
+  _globals['_JOB']._serialized_start=706
+  _globals['_JOB']._serialized_end=1145
+  _globals['_JOB_STATE']._serialized_start=988
+  _globals['_JOB_STATE']._serialized_end=1115
+  _globals['_REPORT']._serialized_start=1148
+  _globals['_REPORT']._serialized_end=1522
+  _globals['_REPORT_FIGURE']._serialized_start=1283
+  _globals['_REPORT_FIGURE']._serialized_end=1320
+  _globals['_REPORT_PLOT']._serialized_start=1322
+  _globals['_REPORT_PLOT']._serialized_end=1430
+  _globals['_REPORT_CURVE']._serialized_start=1432
+  _globals['_REPORT_CURVE']._serialized_end=1476
+  _globals['_REPORT_CONFUSION']._serialized_start=1478
+  _globals['_REPORT_CONFUSION']._serialized_end=1522
+  _globals['_TRAINING']._serialized_start=1525
+  _globals['_TRAINING']._serialized_end=1907
 # @@protoc_insertion_point(module_scope)

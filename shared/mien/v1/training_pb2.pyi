@@ -53,6 +53,7 @@ class Plan(_message.Message):
     recipe: _builtins.str
     """As `mien train` takes it, such as "head"."""
     upload: _builtins.int
+    """Without one, `siamese` learns from the gallery as it is when the job starts."""
     has_footage: _builtins.bool
     """Whether the upload has unlabelled footage. Only Check reads it."""
     keep_upload: _builtins.bool
@@ -79,8 +80,28 @@ class Plan(_message.Message):
 Global___Plan: _TypeAlias = Plan  # noqa: Y015
 
 @_typing.final
+class Needs(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    subject: _builtins.str
+    """"expressions": upload examples. "people": upload portraits. "gallery": portraits, or nothing."""
+    def __init__(
+        self,
+        *,
+        subject: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["subject", b"subject"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Needs: _TypeAlias = Needs  # noqa: Y015
+
+@_typing.final
 class UploadRequest(_message.Message):
-    """Send every example, then any footage, and then `end`."""
+    """Send every example and then any footage, or else every portrait; and then `end`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -88,6 +109,7 @@ class UploadRequest(_message.Message):
     PHOTO_FIELD_NUMBER: _builtins.int
     VIDEO_FIELD_NUMBER: _builtins.int
     END_FIELD_NUMBER: _builtins.int
+    PORTRAIT_FIELD_NUMBER: _builtins.int
     end: _builtins.str
     """What to call the set on a model's card. Without it, a broken stream would pass for whole."""
     @_builtins.property
@@ -100,6 +122,8 @@ class UploadRequest(_message.Message):
     def video(self) -> _media_pb2.Chunk:
         """A piece with a name begins a new file."""
 
+    @_builtins.property
+    def portrait(self) -> Global___PersonPhoto: ...
     def __init__(
         self,
         *,
@@ -107,16 +131,43 @@ class UploadRequest(_message.Message):
         photo: _media_pb2.Image | None = ...,
         video: _media_pb2.Chunk | None = ...,
         end: _builtins.str = ...,
+        portrait: Global___PersonPhoto | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "example", b"example", "part", b"part", "photo", b"photo", "video", b"video"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "example", b"example", "part", b"part", "photo", b"photo", "portrait", b"portrait", "video", b"video"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "example", b"example", "part", b"part", "photo", b"photo", "video", b"video"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "example", b"example", "part", b"part", "photo", b"photo", "portrait", b"portrait", "video", b"video"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["example", "photo", "video", "end"]  # noqa: Y015
+    _WhichOneofReturnType_part: _TypeAlias = _typing.Literal["example", "photo", "video", "end", "portrait"]  # noqa: Y015
     _WhichOneofArgType_part: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_part) -> _WhichOneofReturnType_part | None: ...
 
 Global___UploadRequest: _TypeAlias = UploadRequest  # noqa: Y015
+
+@_typing.final
+class PersonPhoto(_message.Message):
+    """A photo whose central face is this person's. One without a face is left out."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PHOTO_FIELD_NUMBER: _builtins.int
+    PERSON_FIELD_NUMBER: _builtins.int
+    person: _builtins.int
+    """Number the people from 0, below 1,000,000. The last are held out for validation and test."""
+    @_builtins.property
+    def photo(self) -> _media_pb2.Image: ...
+    def __init__(
+        self,
+        *,
+        photo: _media_pb2.Image | None = ...,
+        person: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["photo", b"photo"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["person", b"person", "photo", b"photo"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PersonPhoto: _TypeAlias = PersonPhoto  # noqa: Y015
 
 @_typing.final
 class Example(_message.Message):
@@ -243,7 +294,7 @@ class Job(_message.Message):
     error: _builtins.str
     """Why it failed."""
     model: _builtins.str
-    """The name of the model that it made, which is not active until you activate it."""
+    """The name of the model that it made, which only `siamese` may activate."""
     @_builtins.property
     def submitted_at(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property

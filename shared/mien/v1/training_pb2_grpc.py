@@ -44,7 +44,7 @@ class TrainingStub:
         self.Check = channel.unary_unary(
                 '/mien.v1.Training/Check',
                 request_serializer=mien_dot_v1_dot_training__pb2.Plan.SerializeToString,
-                response_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+                response_deserializer=mien_dot_v1_dot_training__pb2.Needs.FromString,
                 _registered_method=True)
         self.Upload = channel.stream_unary(
                 '/mien.v1.Training/Upload',
@@ -100,8 +100,8 @@ class TrainingServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Upload(self, request_iterator, context):
-        """Stores the faces, aligned and grey, and not the pictures: all or none. They are kept for a
-        day, or for as long as a job needs them. Up to 1,000,000 examples.
+        """Stores the aligned faces, and not the pictures: all or none. They are kept for a day, or for
+        as long as a job needs them. Up to 1,000,000 examples or portraits.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -156,7 +156,7 @@ def add_TrainingServicer_to_server(servicer, server):
             'Check': grpc.unary_unary_rpc_method_handler(
                     servicer.Check,
                     request_deserializer=mien_dot_v1_dot_training__pb2.Plan.FromString,
-                    response_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
+                    response_serializer=mien_dot_v1_dot_training__pb2.Needs.SerializeToString,
             ),
             'Upload': grpc.stream_unary_rpc_method_handler(
                     servicer.Upload,
@@ -225,7 +225,7 @@ class Training:
             target,
             '/mien.v1.Training/Check',
             mien_dot_v1_dot_training__pb2.Plan.SerializeToString,
-            google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+            mien_dot_v1_dot_training__pb2.Needs.FromString,
             options,
             channel_credentials,
             insecure,

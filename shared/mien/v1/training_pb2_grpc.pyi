@@ -23,13 +23,13 @@ class TrainingStub:
     """
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
-    Check: _grpc.UnaryUnaryMultiCallable[_training_pb2.Plan, _empty_pb2.Empty]
+    Check: _grpc.UnaryUnaryMultiCallable[_training_pb2.Plan, _training_pb2.Needs]
     """Refuses what Submit would refuse of a plan, so that a slip shows before a long upload. Its
     `upload` is not read.
     """
     Upload: _grpc.StreamUnaryMultiCallable[_training_pb2.UploadRequest, _training_pb2.Uploaded]
-    """Stores the faces, aligned and grey, and not the pictures: all or none. They are kept for a
-    day, or for as long as a job needs them. Up to 1,000,000 examples.
+    """Stores the aligned faces, and not the pictures: all or none. They are kept for a day, or for
+    as long as a job needs them. Up to 1,000,000 examples or portraits.
     """
     Submit: _grpc.UnaryUnaryMultiCallable[_training_pb2.Plan, _training_pb2.Job]
     Watch: _grpc.UnaryStreamMultiCallable[_training_pb2.JobRequest, _training_pb2.Job]
@@ -60,7 +60,7 @@ class TrainingServicer(metaclass=_abc_1.ABCMeta):
         self,
         request: _training_pb2.Plan,
         context: _grpc.ServicerContext,
-    ) -> _empty_pb2.Empty:
+    ) -> _training_pb2.Needs:
         """Refuses what Submit would refuse of a plan, so that a slip shows before a long upload. Its
         `upload` is not read.
         """
@@ -71,8 +71,8 @@ class TrainingServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _abc.Iterator[_training_pb2.UploadRequest],
         context: _grpc.ServicerContext,
     ) -> _training_pb2.Uploaded:
-        """Stores the faces, aligned and grey, and not the pictures: all or none. They are kept for a
-        day, or for as long as a job needs them. Up to 1,000,000 examples.
+        """Stores the aligned faces, and not the pictures: all or none. They are kept for a day, or for
+        as long as a job needs them. Up to 1,000,000 examples or portraits.
         """
 
     @_abc_1.abstractmethod

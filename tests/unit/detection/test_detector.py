@@ -24,7 +24,7 @@ def test_one_face_at_any_size(detector, head):
 
 def test_a_grey_face_is_shown_to_the_detector_in_the_colour_of_skin(detector, monkeypatch):
     colour = scene(("eileen", 320, 180, 130))
-    pictures = colour, cv2.GaussianBlur(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), (0, 0), 3)
+    pictures = colour, cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
     tinted = [detector.detect(read_photo(each)) for each in pictures]
     assert np.ptp(tinted[1].crops, axis=3).max() == 0
     monkeypatch.setattr("mien.detection.yunet.SKIN_TINT", np.eye(3))

@@ -8,7 +8,7 @@ from mien.core.results import Face, Pose, Result
 from mien.evaluation.fddb import Ellipse, hits
 from mien.evaluation.open_set import halves, search_rates, split_for_search
 from mien.evaluation.pairs import fold_accuracies, read_lfw
-from mien.evaluation.tracking import read_boxes, score_sequence
+from mien.evaluation.tracking import figures_of, read_labels, tally
 from tests.properties import seeded
 
 
@@ -42,7 +42,7 @@ def test_pairs_are_read_however_they_were_saved(tmp_path_factory, separator, new
 def test_a_slip_in_a_table_names_its_line(tmp_path):
     (tmp_path / "boxes.txt").write_text("1,2,3,4\n1,2,three,4\n")
     with pytest.raises(DatasetError, match=r"boxes.txt, line 2: expected 'X Y"):
-        read_boxes(tmp_path / "boxes.txt")
+        read_labels(tmp_path / "boxes.txt")
 
 
 def test_an_ellipse_is_hit_once():
@@ -51,12 +51,27 @@ def test_an_ellipse_is_hit_once():
     assert hits(boxes, [circle], 100, 100).tolist() == [True, False, False]
 
 
-def test_tracking_scores():
-    def seen(track):
-        return Result("", 0, 0, (Face((0, 0, 9, 9), 1, (), 1, Pose(0, 0, 0), track),) * bool(track))
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ("0,0,9,9\n" * 5, [2 * 3 / (5 + 4), 1, 4 / 5]),  # the bystander is not labelled
+        (
+            "".join(f"{n},7,0,0,9,9,{int(n < 5)}\n" for n in range(1, 6)),
+            [2 * 3 / (4 + 8), 0, 3 / 4],
+        ),
+    ],
+)
+def test_tracking_scores(tmp_path, labels, expected):
+    def seen(frame, track):
+        faces = [((0, 0, 9, 9), track)] * bool(track) + [((50, 0, 59, 9), 9)]
+        return Result("", frame, 0, [Face(box, 1, (), 1, Pose(0, 0, 0), n) for box, n in faces])
 
-    figures, _ = score_sequence([seen(t) for t in (1, 1, 0, 1, 2)], np.tile([0.0, 0, 9, 9], (5, 1)))
-    assert (figures["found"], figures["switches"], figures["in_longest_track"]) == (0.8, 1, 0.75)
+    (tmp_path / "a.txt").write_text(labels)
+    results = map(seen, range(5), (1, 1, 0, 1, 2))
+    figures = figures_of({"a": tally(results, read_labels(tmp_path / "a.txt"))})
+    assert [figures[f"a_{name}"] for name in ("idf1", "switches", "found")] == pytest.approx(
+        expected
+    )
 
 
 def test_nothing_is_both_fitted_and_reported_or_both_enrolled_and_sought():

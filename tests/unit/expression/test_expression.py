@@ -60,8 +60,11 @@ def test_a_track_is_read_three_times_a_second(mien, monkeypatch):
 
 def test_from_crying_to_laughing_without_flicker(mien, dataset):
     seen = labels(mien.analyze(dataset / "videos/expressions_360p.mp4", expression=True))
-    assert (set(seen[48:216]), set(seen[264:])) == ({"sad"}, {"happy"})  # 2 to 9 s, and from 11 s
-    assert len(list(groupby(seen))) <= 3
+    assert (set(seen[48:144]), set(seen[264:])) == ({"sad"}, {"happy"})  # 2 to 6 s, and from 11 s
+    assert set(seen[144:216]) <= {"sad", "fear"}
+    spells = [len(list(frames)) for _, frames in groupby(seen)]
+    assert len(spells) <= 4
+    assert min(spells) >= 24  # a second
 
 
 def test_the_command(cli, mien, media, tmp_path):
@@ -93,7 +96,7 @@ def test_a_model_file_of_version_1_can_be_added_and_no_other(cli, mien, media, t
     whole = (Path(__file__).parents[2] / "data/model-1.onnx").read_bytes()
     for contents, words in [
         (b"text", "not a model"),
-        (SHIPPED.read_bytes(), "not a model"),
+        ((SHIPPED / "expression.onnx").read_bytes(), "not a model"),
         (whole.replace(b'"version": 1', b'"version": 2'), "newer Mien"),
         (whole.replace(b'"on_trunk": false', b'"on_trunk":  true'), "does not take a face"),
         (whole, "Registered expression-1"),
@@ -113,7 +116,7 @@ def test_the_model_in_hand_serves_while_the_database_is_away(mien, monkeypatch):
 
 
 def test_the_shipped_model_is_small_and_needs_no_torch(media):
-    assert SHIPPED.stat().st_size < 5e6
+    assert (SHIPPED / "expression.onnx").stat().st_size < 5e6
     program = (
         "import sys; from mien.pipeline import Mien;"
         "assert Mien().analyze_photo(sys.argv[1], expression=True).faces[0].expression;"

@@ -97,7 +97,7 @@ def test_models_come_from_the_hub(fetch_from_hub, tmp_path):
     shutil.copytree(Settings().models, tmp_path / "hub")
     done = fetch_from_hub()
     assert done.returncode == 0, done.stderr
-    assert len(list((tmp_path / "cache").glob("*.onnx"))) == len(REGISTRY)
+    assert len(list((tmp_path / "cache").glob("*.onnx"))) == len([*REGISTRY, "the trunk"])
 
 
 def test_what_the_hub_sends_is_checked(fetch_from_hub, tmp_path):

@@ -80,7 +80,7 @@ def test_an_uncalibrated_embedder_names_nobody(knows_grace, calibrated, media):
 def test_what_is_no_embedder_is_refused(mien, foreign, people, media):
     for file, folder, error, words in [
         (media / "grace.jpg", people, ModelError, "not an ONNX model"),
-        (SHIPPED, people, ModelError, "112x112 RGB face into one vector"),
+        (SHIPPED / "expression.onnx", people, ModelError, "112x112 RGB face into one vector"),
         (foreign, media, DatasetError, "20 people with two photos"),
     ]:
         with pytest.raises(error, match=words):

@@ -72,7 +72,7 @@ def test_another_model_embeds_the_kept_crops_and_never_meets_the_old_vectors(
     knows_grace, runtime, detector, media
 ):
     class Reversed(FaceEmbedder):
-        def embed(self, crops, *, mirrored=False):
+        def embed(self, crops, yaws=None, *, mirrored=False):
             return super().embed(crops, mirrored=mirrored)[:, ::-1]
 
     other = Reversed(replace(SFACE, name="reversed"), runtime)

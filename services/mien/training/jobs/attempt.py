@@ -18,7 +18,7 @@ from mien.serving.children import die_with_parent
 from mien.serving.chores import Chore
 from mien.training.jobs.board import LEASE_SECONDS, OUTAGE_STATUS, Attempt, JobBoard
 from mien.training.jobs.uploads import Uploads
-from mien.training.material import Material
+from mien.training.material import Material, from_gallery
 
 if TYPE_CHECKING:
     from mien.training.loop import Step
@@ -65,13 +65,17 @@ def run_attempt(mien: Mien, attempt: Attempt, folder: Path) -> None:
         from mien.training.run import run_recipe  # only now, since torch is slow to import
 
         recipe, options, upload = board.order(attempt.job)
-        material = Material.of(board.job(attempt.job).data, Uploads(mien.database).read(upload))
         folder.mkdir(0o700, parents=True, exist_ok=True)
+        if upload:
+            columns = Uploads(mien.database).read(upload, folder)
+            material = Material.of(board.job(attempt.job).data, columns)
+        else:
+            material = from_gallery(mien.gallery, folder)
         with (
             FileLock(folder / "lock"),  # an earlier attempt may be only suspended
-            run_recipe(mien, recipe, options, material, folder, heartbeat.note) as (model, report),
+            run_recipe(mien, recipe, options, material, folder, heartbeat.note) as product,
         ):
-            board.succeed(attempt, model, report)
+            board.succeed(attempt, product.model, product.report, activate=product.activate)
     except UnavailableError:
         raise
     except (MienError, OSError) as error:

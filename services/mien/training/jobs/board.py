@@ -11,13 +11,14 @@ from mien.core.errors import JobError, UnknownJobError
 from mien.evaluation.report import Report
 from mien.models.trained import TrainedModel
 from mien.serving.status import as_text
-from mien.shelf.models import add_model
+from mien.shelf.models import add_activation, add_model
 from mien.store.database import Database
 from mien.store.schema import LARGEST_ID, jobs
 from mien.store.times import from_stored, to_stored
 from mien.training.jobs.messages import decode_report, encode_report
 from mien.training.jobs.records import UNFINISHED, Job, JobState
 from mien.training.jobs.uploads import keep_longer, take_upload
+from mien.training.material import GALLERY
 from mien.v1 import training_pb2
 
 LEASE_SECONDS = 20
@@ -43,7 +44,8 @@ class Attempt(NamedTuple):
 class Order(NamedTuple):
     recipe: str
     options: dict[str, Any]
-    upload: int
+    upload: int | None
+    """Without one, it learns from the gallery."""
 
 
 class JobBoard:
@@ -55,8 +57,8 @@ class JobBoard:
             added = jobs.insert().values(
                 recipe=order.recipe,
                 options=order.options,
-                upload_id=order.upload,
-                data=take_upload(connection, order.upload, keep=keep_upload),
+                upload_id=(upload := order.upload),
+                data=take_upload(connection, upload, keep=keep_upload) if upload else GALLERY,
                 state=JobState.QUEUED,
                 submitted_at=to_stored(datetime.now(UTC)),
                 **dict.fromkeys(("attempts", "beats", "deaths", "epochs_done"), 0),
@@ -95,7 +97,7 @@ class JobBoard:
     def retry(self, number: int) -> Job:
         again = jobs.update().where(jobs.c.id == self.job(number).id, _CAN_BE_RETRIED)
         if not self._change(again.values(state=JobState.QUEUED, deaths=0, error=None)):
-            raise JobError(f"job {number} has not failed in the last day, so cannot be retried")
+            raise JobError(f"job {number} is not one with an upload that failed in the last day")
         return self.job(number)
 
     def resumable(self) -> set[int]:
@@ -125,7 +127,9 @@ class JobBoard:
             update = update.values(epochs_done=done, score=score, deaths=deaths)
         return self._change(update)
 
-    def succeed(self, attempt: Attempt, model: TrainedModel, report: Report) -> None:
+    def succeed(
+        self, attempt: Attempt, model: TrainedModel, report: Report, *, activate: bool = False
+    ) -> None:
         """The model is registered with the job's end, and so exactly once."""
         ended = attempt.update.values(
             state=JobState.SUCCEEDED,
@@ -136,6 +140,8 @@ class JobBoard:
             if connection.execute(ended).rowcount:
                 name = add_model(connection, model.card, model.onnx)
                 connection.execute(jobs.update().filter_by(id=attempt.job).values(model=name))
+                if activate:
+                    add_activation(connection, name)
 
     def fail(self, attempt: Attempt, reason: object) -> None:
         self._fail(attempt.update, reason)
@@ -150,9 +156,10 @@ class JobBoard:
     def _fail(self, update: sa.Update, reason: object) -> bool:
         failed = update.values(state=JobState.FAILED, error=as_text(reason))
         with self._database.writing() as connection:
-            if upload := connection.scalar(failed.returning(jobs.c.upload_id)):
-                keep_longer(connection, upload)
-        return bool(upload)
+            job = connection.execute(failed.returning(jobs.c.upload_id)).first()
+            if job and job.upload_id:
+                keep_longer(connection, job.upload_id)
+        return job is not None
 
     def _change(self, update: sa.Update) -> bool:
         with self._database.writing() as connection:

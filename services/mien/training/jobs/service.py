@@ -7,7 +7,7 @@ from typing import Any
 
 from google.protobuf.empty_pb2 import Empty
 
-from mien.core.errors import JobError
+from mien.core.errors import DatasetError, JobError
 from mien.models.files import as_file
 from mien.pipeline import Mien
 from mien.serving.calls import Call
@@ -20,9 +20,9 @@ from mien.training.jobs.intake import take_in
 from mien.training.jobs.messages import encode_job
 from mien.training.jobs.records import UNFINISHED
 from mien.training.jobs.uploads import Uploads
-from mien.training.material import TARGET
+from mien.training.material import OWNERS, TARGET, Subject, check_gallery
 from mien.v1.media_pb2 import Chunk
-from mien.v1.training_pb2 import Job, JobRequest, Plan, Uploaded, UploadRequest
+from mien.v1.training_pb2 import Job, JobRequest, Needs, Plan, Uploaded, UploadRequest
 
 POLL_SECONDS = 0.5
 EXPIRY_SECONDS = 2
@@ -35,16 +35,21 @@ class TrainingService:
         self._dispatching = Chore("dispatching jobs", Dispatcher(self._board, broker).tend, 1)
         self._expiring = Chore("expiring uploads", self._uploads.expire, EXPIRY_SECONDS)
 
-    def check(self, plan: Plan, call: Call) -> Empty:
-        self._options_in(plan, has_footage=plan.has_footage)
-        return Empty()
+    def check(self, plan: Plan, call: Call) -> Needs:
+        return Needs(subject=self._settled(plan, has_footage=plan.has_footage)[0])
 
     def upload(self, requests: Iterable[UploadRequest], call: Call) -> Uploaded:
         return Uploaded(id=take_in(requests, self._uploads, self._mien))
 
     def submit(self, plan: Plan, call: Call) -> Job:
-        options = self._options_in(plan, has_footage=self._uploads.has(plan.upload, TARGET))
-        order = Order(plan.recipe, options, plan.upload)
+        has_footage = bool(plan.upload) and self._uploads.has(plan.upload, TARGET)
+        subject, options = self._settled(plan, has_footage=has_footage)
+        subject.check_given(plan.recipe, has_data=bool(plan.upload))
+        if not plan.upload:
+            check_gallery(self._mien.gallery)
+        elif self._uploads.has(plan.upload, OWNERS) == (subject is Subject.EXPRESSIONS):
+            raise DatasetError(f"upload {plan.upload} is not the kind that {plan.recipe} needs")
+        order = Order(plan.recipe, options, plan.upload or None)
         job = self._board.submit(order, keep_upload=plan.keep_upload)
         self._dispatching.wake()
         return encode_job(job)
@@ -69,7 +74,7 @@ class TrainingService:
     def download(self, request: JobRequest, call: Call) -> Iterator[Chunk]:
         if not (job := self._board.job(request.id)).model:
             raise JobError(f"job {job.id} has no model; its state is {job.state}")
-        contents = as_file(self._mien.shelf.model(job.model))
+        contents = as_file(self._mien.shelf.stored(job.model))
         yield Chunk(name=f"{job.model}.onnx", size=len(contents))
         yield from (Chunk(data=piece) for piece in pieces_of(io.BytesIO(contents)))
 
@@ -77,7 +82,8 @@ class TrainingService:
         Chore.close_all([self._dispatching, self._expiring])
         self._mien.close()
 
-    def _options_in(self, plan: Plan, *, has_footage: bool) -> dict[str, Any]:
-        from mien.training.options import settled  # only now, since torch takes 200 MB
+    def _settled(self, plan: Plan, *, has_footage: bool) -> tuple[Subject, dict[str, Any]]:
+        from mien.training.options import RECIPES, settled  # only now, since torch takes 200 MB
 
-        return settled(plan.recipe, plan.options, self._mien.shelf, has_footage=has_footage)
+        options = settled(plan.recipe, plan.options, self._mien, has_footage=has_footage)
+        return RECIPES[plan.recipe].learns_from, options

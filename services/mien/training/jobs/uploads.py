@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from mien.core.errors import StorageError, UnknownJobError
+from mien.core.spooling import spooled
 from mien.store.database import Database
 from mien.store.schema import LARGEST_ID, jobs, upload_parts, uploads
 from mien.store.times import to_stored
@@ -21,6 +24,7 @@ KEPT = timedelta(days=1)
 PART_ROWS = 512
 
 Columns = Mapping[str, NDArray[Any]]
+Append = Callable[[Columns], None]
 
 
 class Uploads:
@@ -28,7 +32,7 @@ class Uploads:
         self._database = database
 
     @contextmanager
-    def begin(self) -> Iterator[tuple[int, Callable[[Columns], None]]]:
+    def begin(self) -> Iterator[tuple[int, Append]]:
         """Gives its id, and what appends rows to it. No job can use it before `complete`."""
         with self._database.writing() as connection:
             added = uploads.insert().values(expires_at=_in(KEPT)).returning(uploads.c.id)
@@ -61,17 +65,19 @@ class Uploads:
                 raise _unknown(upload)
             return connection.execute(part.limit(1)).first() is not None
 
-    def read(self, upload: int) -> dict[str, NDArray[Any]]:
+    def read(self, upload: int, scratch: Path | None = None) -> dict[str, NDArray[Any]]:
+        """Into temporary files, and not into memory."""
         parts = (
             sa.select(upload_parts.c.column, upload_parts.c.rows)
             .filter_by(upload_id=upload)
             .order_by(upload_parts.c.column, upload_parts.c.start)
         )
-        pieces: dict[str, list[NDArray[Any]]] = {}
         with self._database.reading() as connection:
-            for column, rows in connection.execute(parts.execution_options(yield_per=1)):
-                pieces.setdefault(column, []).append(np.load(io.BytesIO(rows)))
-        return {column: np.concatenate(each) for column, each in pieces.items()}
+            stored = connection.execute(parts.execution_options(yield_per=1))
+            return {
+                column: spooled((np.load(io.BytesIO(part.rows)) for part in its), scratch)
+                for column, its in groupby(stored, lambda part: part.column)
+            }
 
     def expire(self) -> None:
         needed = sa.exists().where(jobs.c.upload_id == uploads.c.id, jobs.c.state.in_(UNFINISHED))

@@ -14,10 +14,3 @@ class ExpressionNet(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         logits: Tensor = self.classifier(self.features(inputs))
         return logits
-
-
-class Centred(nn.Module):
-    """From grey levels to the range -1 to 1."""
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        return pixels / 127.5 - 1

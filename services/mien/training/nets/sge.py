@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from mien.training.nets.expression_net import Centred, ExpressionNet
+from mien.training.nets.expression_net import ExpressionNet
+from mien.training.nets.layers import Centred
 
 SIDE = 56
 WIDTHS = 64, 128, 64

@@ -1,7 +1,7 @@
 """What the expression recipes share: labelled faces in, a probability for each class out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -10,30 +10,31 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mien.core.arrays import Integers, Pixels
+from mien.core.arrays import Pixels
 from mien.core.concurrency import map_ordered
 from mien.core.expressions import LABELS
+from mien.evaluation.expression import score_expressions
 from mien.evaluation.expression_faces import LabelledFaces
 from mien.evaluation.expression_labels import Split
+from mien.expression.classifier import Classifier
 from mien.expression.framing import inner_faces
 from mien.models.registry import SFACE_TRUNK
-from mien.models.runtime import Network, Runtime
+from mien.models.runtime import Network
+from mien.models.trained import Card, TrainedModel
+from mien.shelf.models import ModelShelf
 from mien.training.augmentation import varied
-from mien.training.loop import DEVICE, Batch, Course
+from mien.training.calibration import calibrate
+from mien.training.export import to_onnx
+from mien.training.loop import DEVICE, Batch
+from mien.training.material import Subject
 from mien.training.nets.expression_net import ExpressionNet
-
-JUDGING_BATCH = 64
+from mien.training.recipes.recipe import JUDGING_BATCH, Product, Recipe
 
 
 @dataclass(kw_only=True)
-class ExpressionRecipe(Course[ExpressionNet]):
+class ExpressionRecipe(Recipe[ExpressionNet]):
     faces: LabelledFaces
-    runtime: Runtime
 
-    epochs: int
-    batch_size: int
-    learning_rate: float
-    seed: int = 0
     vote_weight: float = 0.0
     """How much of a face's target is FER+'s votes, where it has some, and not its label."""
 
@@ -41,8 +42,7 @@ class ExpressionRecipe(Course[ExpressionNet]):
     """Whether the network reads the embedder's trunk, and not the pixels."""
     layer_options: ClassVar[tuple[str, ...]] = ()
     """The options that shape the network, which a model that starts from this one inherits."""
-    footage: ClassVar[str] = "refused"
-    """Unlabelled footage is `refused`, `optional` or `needed`."""
+    learns_from = Subject.EXPRESSIONS
 
     def plan(self, random: np.random.Generator) -> Sequence[Any]:
         return self.in_batches(random.permutation(len(self.training)))
@@ -59,13 +59,23 @@ class ExpressionRecipe(Course[ExpressionNet]):
         faces = self.faces.of(Split.VALIDATION)
         return float((self.logits(network, faces.crops).argmax(1).numpy() == faces.labels).mean())
 
+    def finish(self, network: ExpressionNet, card: Card, shelf: ModelShelf) -> Product:
+        held_out, test = self.faces.of(Split.VALIDATION), self.faces.of(Split.TEST)
+        logits = self.logits(network, held_out.crops)
+        calibrate(network.classifier, logits, torch.from_numpy(held_out.labels))
+        onnx = to_onnx(network, self.inputs(held_out.crops[:4]))
+        new = TrainedModel(card.recipe, replace(card, on_trunk=self.on_trunk), onnx)
+        ours, theirs = (
+            score_expressions(new.name, Classifier(model, self.runtime), test)
+            for model in (new, shelf.model(shelf.active_name()))
+        )
+        card = replace(new.card, score=round(ours.figures["accuracy"], 4))
+        figures = {**ours.figures, "active_model_accuracy": theirs.figures["accuracy"]}
+        return Product(replace(new, card=card), replace(ours, figures=figures))
+
     @cached_property
     def training(self) -> LabelledFaces:
         return self.faces.of(Split.TRAINING)
-
-    def in_batches(self, rows: Integers) -> list[Integers]:
-        """Evenly, since batch normalisation cannot take a last batch of one."""
-        return np.array_split(rows, max(len(rows) // self.batch_size, 1))
 
     def inputs(self, crops: Pixels | list[Pixels]) -> Tensor:
         faces = inner_faces(crops)

@@ -6,7 +6,6 @@ Most of an epoch's work is the trunk's. With the views fixed, that is done once 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from mien.core.arrays import Pixels
 from mien.core.concurrency import map_ordered
+from mien.core.spooling import spooled
 from mien.training.augmentation import varied
 from mien.training.loop import Batch
 from mien.training.muon import Muon
@@ -47,11 +47,8 @@ class Refine(Onward):
     @cached_property
     def _views(self) -> NDArray[np.float16]:
         """(face, view, row, column, channel)"""
-        with TemporaryFile() as file:
-            for views in map_ordered(self._views_of, enumerate(self.training.crops)):
-                file.write(views.data)
-            file.flush()
-            return np.memmap(file, np.float16, "r", shape=(len(self.training), *views.shape))
+        views = map_ordered(self._views_of, enumerate(self.training.crops))
+        return spooled((each[None] for each in views), self.scratch)
 
     def _views_of(self, numbered: tuple[int, Pixels]) -> NDArray[np.float16]:
         row, crop = numbered

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -104,6 +105,18 @@ def labelled(tmp_path_factory):
             for number in range(count):
                 pixels = scene((who, 80, 80, 90 + number), size=(160, 160), shot=len(split))
                 Image.fromarray(pixels).save(folder / f"{number}.JPG")
+    return root
+
+
+@pytest.fixture(scope="session")
+def thirty(dataset, tmp_path_factory):
+    """A folder of thirty people, with two frontal photos each."""
+    root = tmp_path_factory.mktemp("thirty")
+    for number in range(1, 31):
+        source, folder = dataset / f"cfp/Data/Images/{number:03}/frontal", root / f"Zoë {number:02}"
+        folder.mkdir()
+        for name in ("01.jpg", "02.jpg"):
+            shutil.copy(source / name, folder)
     return root
 
 

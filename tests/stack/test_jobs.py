@@ -6,6 +6,7 @@ import shutil
 import grpc
 import psutil
 import pytest
+from google.protobuf.empty_pb2 import Empty
 
 from mien.bus.connection import Bus
 from mien.core.errors import (
@@ -20,6 +21,7 @@ from mien.training.jobs.broker import Broker
 from mien.v1.media_pb2 import Image
 from mien.v1.training_pb2 import Example, Plan, UploadRequest
 from mien.v1.training_pb2_grpc import TrainingStub
+from mien.v1.verification_pb2_grpc import VerificationStub
 from tests.servers import Redis, Service, Stack, eventually
 
 ENDLESS = {"epochs": 100_000, "stem_stride": 2}
@@ -117,6 +119,44 @@ def test_footage_reaches_a_job_and_a_failure_gives_its_reason(trainer, labelled,
     assert "diverged" in job.error
 
 
+def test_a_job_fits_a_siamese_network_to_the_gallery(
+    client, trainer, channel, thirty, media, cli, tmp_path
+):
+    def served():
+        return VerificationStub(channel).DescribeGallery(Empty()).model
+
+    with pytest.raises(DatasetError, match="30 people"):
+        trainer.submit("siamese")
+    client.enroll_folder(thirty)
+    *_, job = trainer.follow(trainer.submit("siamese", options={"epochs": 1, "batch_size": 8}).id)
+    assert (job.error, job.data, job.report.figures["beats_active_model"]) == (
+        None,
+        "the gallery",
+        0,
+    )
+    assert client.models_fitted_to("Grace") == [job.model]
+
+    shipped = client.verify_person("Grace", media / "grace.jpg").threshold
+    client.shelf.activate(job.model)
+    eventually(lambda: served().startswith(job.model))
+    assert client.verify_person("Grace", media / "grace.jpg").threshold >= shipped
+    assert client.analyze_photo(media / "grace.jpg").names == ["Grace"]
+    (tmp_path / "own.onnx").write_bytes(trainer.download(job.id))
+    assert "embedder-1" in cli("models", "add", "own.onnx").stderr
+    client.shelf.roll_back()
+    eventually(lambda: served().startswith("sface"))
+    client.shelf.remove(job.model)
+    assert client.models_fitted_to("Grace") == []
+
+
+def test_a_job_learns_from_an_uploaded_folder_of_people(trainer, thirty):
+    options = {"epochs": 5, "batch_size": 14, "net": "resnet18", "width": 16}
+    *_, job = trainer.follow(trainer.submit("joint", thirty, options=options).id)
+    assert (job.error, job.report.figures["people"]) == (None, 6)
+    assert job.data.endswith("60 faces")
+    trainer.shelf.remove(job.model)
+
+
 def test_mistakes_are_refused_before_a_job_is_queued(trainer, labelled, media, tmp_path):
     damaged = shutil.copytree(labelled, tmp_path / "damaged")
     (damaged / "val/FEAR/1.JPG").write_bytes(b"text")
@@ -154,6 +194,8 @@ def test_an_upload_is_whole_or_absent_and_serves_several_jobs_only_if_kept(chann
             training.Upload(iter(sent))
 
     plan = Plan(recipe="head", upload=training.Upload(iter(parts)).id)
+    with pytest.raises(grpc.RpcError, match="not the kind"):
+        training.Submit(Plan(recipe="arcface", upload=plan.upload))
     for plan.keep_upload in (True, False):
         job = training.Submit(plan)
         assert (job.data, trainer.cancel(job.id).state) == ("mine, 6 faces", JobState.CANCELLED)

@@ -55,14 +55,19 @@ def add_embedder(mien: Mien, file: Path, folder: Path, progress: Progress = no_p
 def try_out(model: TrainedModel, runtime: Runtime) -> None:
     """Refuse an embedder from `mien jobs download` that is not what its card says."""
     embedder = AddedEmbedder(model.name, model.card, model.onnx)
-    check_parts_strangers(model.name, embedder.calibration)
+    if model.card.calibration:
+        check_parts_strangers(model.name, embedder.calibration)
     if _dimensions_of(embedder, runtime) != embedder.dimensions:
         raise ModelError(f"{model.name} does not give the vectors that its card describes")
 
 
-def check_parts_strangers(name: str, calibration: Calibration) -> None:
+def parts_strangers(calibration: Calibration) -> bool:
     """Where strangers are all much alike, no threshold and no margin about it is safe."""
-    if not (calibration.spread > 0 and calibration.threshold(CHECK_RATE) <= HIGHEST_THRESHOLD):
+    return calibration.spread > 0 and calibration.threshold(CHECK_RATE) <= HIGHEST_THRESHOLD
+
+
+def check_parts_strangers(name: str, calibration: Calibration) -> None:
+    if not parts_strangers(calibration):
         raise ModelError(f"{name} gives different people nearly the same vector")
 
 

@@ -19,7 +19,7 @@ STRICT_RATE = 1e-5
 def through_a_poor_camera(crop: Pixels, random: np.random.Generator) -> Pixels:
     """Small, dim, noisy and compressed, and then enlarged as alignment would enlarge it."""
     side, light, quality = (
-        random.integers(24, 48),
+        int(random.integers(24, 48)),
         random.uniform(0.25, 0.7),
         random.integers(30, 70),
     )
@@ -73,16 +73,18 @@ def clearly_beats(ours: list[PairScores], theirs: list[PairScores]) -> bool:
     return bool(gains.mean() > 2 * gains.std(ddof=1) / len(gains) ** 0.5)
 
 
-def cautious_calibration(strangers: Floats, sface_strangers: Floats) -> Calibration:
+def cautious_calibration(ours: list[PairScores], sfaces: list[PairScores]) -> Calibration:
     """A few people show little of the tail.
 
     So SFace's curve is borrowed, moved and widened by as much as these pairs differ from SFace's
     on the same photos, and never eased. Their own tail counts only if it is stricter still.
     """
-    ours, known = (np.arctanh(each.clip(-0.999, 0.999)) for each in (strangers, sface_strangers))
-    centre = SFACE.calibration.centre + max(ours.mean() - known.mean(), 0)
-    spread = SFACE.calibration.spread * max(ours.std() / known.std(), 1)
-    curves = [Calibration(round(float(centre), 4), round(float(spread), 4))]
-    if len(strangers) >= FEWEST_PAIRS:
-        curves.append(Calibration.fit(strangers))
+    curves = []
+    for conditions in zip(ours, sfaces, strict=True):
+        new, known = (np.arctanh(each.strangers.clip(-0.999, 0.999)) for each in conditions)
+        centre = SFACE.calibration.centre + max(new.mean() - known.mean(), 0)
+        spread = SFACE.calibration.spread * max(new.std() / known.std(), 1)
+        curves.append(Calibration(round(float(centre), 4), round(float(spread), 4)))
+        if len(new) >= FEWEST_PAIRS:
+            curves.append(Calibration.fit(conditions[0].strangers))
     return max(curves, key=lambda curve: curve.threshold(STRICT_RATE))

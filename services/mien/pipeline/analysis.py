@@ -35,8 +35,8 @@ class Naming:
 
     def name_faces(self, faces: Faces, label: str) -> Result:
         described = describe(faces, expressions_in(faces, self.reader) if self.reader else ())
-        usable = np.flatnonzero(faces.qualities >= USABLE_QUALITY)
-        for row, embedding in zip(usable, self._embed(faces, usable.tolist()), strict=True):
+        usable = np.flatnonzero(faces.qualities >= USABLE_QUALITY).tolist()
+        for row, embedding in zip(usable, self._embed(faces, usable), strict=True):
             match = self.matcher.identify(embedding)
             if match.is_close_call:
                 (steadier,) = self._embed(faces, [row], mirrored=True)

@@ -42,7 +42,7 @@ def read_file(path: Path) -> TrainedModel:
         json.dumps(fields, allow_nan=False)
         if not (0 <= fields["score"] <= 1 and isinstance(card.network, str)):
             raise ValueError("not a card")
-        if card.dimensions:
+        if card.calibration is not None:
             Calibration(**fields["calibration"]).threshold(0.5)
         if card.gallery_until:
             card = replace(

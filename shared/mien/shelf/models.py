@@ -19,7 +19,7 @@ from mien.models.trained import (
 from mien.store.database import Database
 from mien.store.schema import activations, embeddings, models
 
-_SFACE_CARD = Card(SFACE.name, {}, "", None, "", False, SFACE.dimensions)
+_SFACE_CARD = Card(SFACE.name, {}, "", None, "", False, SFACE.dimensions, vars(SFACE.calibration))
 
 
 class ModelShelf:
@@ -59,7 +59,10 @@ class ModelShelf:
             return _active_name(connection, kind)
 
     def activate(self, name: str) -> None:
-        if not self._listed(name).active:
+        name, card, is_active = self._listed(name)
+        if card.dimensions and not card.calibration:
+            raise ModelError(f"{name} has no calibration, and so could name nobody")
+        if not is_active:
             with self._database.writing() as connection:
                 add_activation(connection, name)
 

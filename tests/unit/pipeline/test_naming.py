@@ -5,10 +5,17 @@ import numpy as np
 import pytest
 
 from examples.scenes import crossing, scene
-from mien.pipeline import Status, Summary
+from mien.pipeline import Mien, Status, Summary
 
 GRACE, EILEEN = scene(("grace", 320, 180, 90)), scene(("eileen", 320, 180, 90))
 both_ways = pytest.mark.parametrize("live", [False, True], ids=["file", "live"])
+
+
+@pytest.fixture(params=["motion", "fnet"])
+def either_tracker(request, knows_grace):
+    given = {"data": knows_grace.settings.data, "runtime": knows_grace.runtime}
+    with Mien(**given, tracker=request.param) as mien:
+        yield mien
 
 
 def names(mien, frames, live=False):
@@ -33,9 +40,9 @@ def test_a_crossing_swaps_no_names(knows_grace, live):
 @both_ways
 @pytest.mark.parametrize("length", [1, 3, 11, 30])
 @pytest.mark.parametrize("shot", [0, 1], ids=["same backdrop", "cut"])
-def test_a_stranger_in_the_same_place_never_inherits_the_name(knows_grace, live, length, shot):
+def test_a_stranger_in_the_same_place_never_inherits_the_name(either_tracker, live, length, shot):
     stranger = scene(("eileen", 320, 180, 90), shot=shot)
-    named = names(knows_grace, [GRACE] * 22 + [stranger] * length + [GRACE] * 22, live)
+    named = names(either_tracker, [GRACE] * 22 + [stranger] * length + [GRACE] * 22, live)
     assert named[:22] == [["Grace"]] * 22
     assert not any(named[22:-22])
     assert named[-15:] == [["Grace"]] * 15
@@ -44,6 +51,19 @@ def test_a_stranger_in_the_same_place_never_inherits_the_name(knows_grace, live,
 def test_a_track_number_stays_with_its_person(knows_grace):
     results = list(knows_grace.analyze_frames([GRACE] * 20 + [EILEEN] * 20 + [GRACE] * 20, 25))
     assert [result.faces[0].track for result in results] == [1] * 20 + [2] * 20 + [1] * 20
+
+
+def test_in_a_file_a_face_that_returns_soon_has_its_number_again(mien):
+    away = [scene()] * 4
+    frames = [GRACE, *away, EILEEN, *away, GRACE, *away * 6, GRACE]
+    tracks = [face.track for result in mien.analyze_frames(frames, 2) for face in result.faces]
+    assert tracks == [1, 2, 1, 3]
+
+
+def test_two_faces_never_share_a_number(knows_grace):
+    twins = scene(("grace", 150, 180, 90), ("grace", 490, 180, 90))
+    *_, last = knows_grace.analyze_frames([GRACE, *[scene()] * 4, twins], 2)
+    assert sorted(face.track for face in last.faces) == [1, 2]
 
 
 @both_ways

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from examples.scenes import portrait
 from mien.core.faces import NO_FACES, Faces, Sighting
 from mien.media.photos import read_photo
+from mien.tracking.appearance import fnet_looks
 from mien.tracking.kalman import ACCELERATION_NOISE, INITIAL_SPEED, POSITION_NOISE, Motion
+from mien.tracking.lookalikes import LookalikeTracker
 from mien.tracking.tracker import FaceTracker
 from tests.properties import seeded
 
@@ -31,8 +33,8 @@ def track(detector):
             merits=np.tile([quality, 1, 1, 1], (count, 1)),
         )
 
-    def run(frames, numbers=None, cuts=(), quality=lambda frame: 1):
-        tracker = FaceTracker()
+    def run(frames, numbers=None, cuts=(), quality=lambda frame: 1, tracker=None):
+        tracker = tracker or FaceTracker()
         return [
             tracker.update(Sighting(n, n / 25, faces(seen, quality(n)), n in cuts))
             for n, seen in zip(numbers or range(len(frames)), frames, strict=True)
@@ -98,3 +100,13 @@ def test_few_crops_are_chosen_and_no_poor_ones(track):
     chosen = [frame.frame for frame in frames if frame.sampled]
     assert chosen[0] == 25
     assert 4 <= len(chosen) <= 7
+
+
+def test_the_fnet_tracker_goes_by_looks_alone_and_doubts_a_leap(track, runtime):
+    apart, swapped = [("grace", 0), ("eileen", 300)], [("eileen", 0), ("grace", 300)]
+    frames = track(
+        [apart, apart, swapped, [], apart], tracker=LookalikeTracker(fnet_looks(runtime))
+    )
+    assert [each.tracks for each in frames] == [[1, 2], [1, 2], [2, 1], [], [3, 4]]
+    assert [each.doubted for each in frames[:3]] == [[], [], [0, 1]]
+    assert frames[3].ended == [2, 1]

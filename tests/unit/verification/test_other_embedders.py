@@ -1,12 +1,14 @@
 import json
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from mien.core.concurrency import map_ordered
 from mien.core.errors import DatasetError, ModelError
 from mien.embedding.embedder import FaceEmbedder
 from mien.evaluation.admission import add_embedder
@@ -72,9 +74,11 @@ def test_an_interrupted_embedding_of_the_gallery_resumes(
 
 def test_an_uncalibrated_embedder_names_nobody(knows_grace, calibrated, media):
     card, onnx = calibrated
-    knows_grace.shelf.activate(knows_grace.shelf.add(replace(card, calibration=None), onnx))
-    with pytest.raises(ModelError, match="no calibration"):
-        names_in(knows_grace, media)
+    name = knows_grace.shelf.add(replace(card, calibration=None), onnx)
+    for use in (knows_grace.shelf.activate, knows_grace.recognitions.named):
+        with pytest.raises(ModelError, match="no calibration"):
+            use(name)
+    assert names_in(knows_grace, media) == [["Grace"], []]
 
 
 def test_what_is_no_embedder_is_refused(mien, foreign, people, media):
@@ -96,3 +100,18 @@ def test_a_stored_embedder_of_version_0005_still_opens(mien):
     assert mien.shelf.embedder("embedder-3").calibration.spread == 0.06
     with pytest.raises(ModelError, match="no model is called"):
         mien.shelf.activate("expression-3")
+
+
+def test_threads_that_want_one_model_build_it_once(mien):
+    built = []
+    models = active.Active(mien.shelf, Kind.EMBEDDER, lambda n: built.append(time.sleep(0.05)) or n)
+    assert list(map_ordered(models.named, ["embedder-0"] * 4)) == ["embedder-0"] * 4
+    assert len(built) == 1
+
+
+def test_a_followed_model_is_built_by_its_follower_alone(mien, calibrated):
+    (models := active.Active(mien.shelf, Kind.EMBEDDER, str)).follow()
+    mien.shelf.activate(mien.shelf.add(*calibrated))
+    assert models.current() == "embedder-0"
+    models.follow()
+    assert models.current() == "embedder-1"

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from mien.core.arrays import Floats, Integers, Pixels, unit
 from mien.core.spooling import spooled
 from mien.embedding.embedder import FaceEmbedder
-from mien.evaluation.admission import check_parts_strangers
+from mien.evaluation.admission import parts_strangers
 from mien.evaluation.expression_labels import Split
 from mien.evaluation.held_out import PairScores, cautious_calibration, clearly_beats, filmed
 from mien.evaluation.open_set import CHECK_RATE
@@ -50,10 +50,10 @@ class EmbedderRecipe(Recipe[Net]):
         active = shelf.embedder(shelf.active_name(Kind.EMBEDDER))
         ours, theirs = self._scores(new), self._scores(active)
         known = theirs if active is SFACE else self._scores(SFACE)
-        calibration = cautious_calibration(ours[0].strangers, known[0].strangers)
-        check_parts_strangers("the trained model", calibration)
+        calibration = cautious_calibration(ours, known)
         accepted = float((ours[0].alike >= calibration.threshold(CHECK_RATE)).mean())
-        is_better = clearly_beats(ours, theirs)
+        is_usable = parts_strangers(calibration)
+        is_better = is_usable and clearly_beats(ours, theirs)
         figures = {
             "people": len(np.unique(ours[0].owners)),
             "accuracy": ours[0].accuracy,
@@ -63,7 +63,9 @@ class EmbedderRecipe(Recipe[Net]):
             "active_model_poor_camera_accuracy": theirs[1].accuracy,
             "beats_active_model": int(is_better),
         }
-        card = replace(new.card, score=round(accepted, 4), calibration=vars(calibration))
+        card = replace(
+            new.card, score=round(accepted, 4), calibration=vars(calibration) if is_usable else None
+        )
         activate = is_better and self.activates_if_better
         return Product(replace(new, card=card), Report(new.name, figures, []), activate)
 
@@ -98,7 +100,9 @@ class EmbedderRecipe(Recipe[Net]):
     @torch.no_grad()
     def vectors(self, network: Net, inputs: Tensor) -> Floats:
         part = self.served_part(network).to(DEVICE)
-        outputs = [part(each.to(DEVICE).float()).cpu() for each in inputs.split(JUDGING_BATCH)]
+        outputs = [
+            part(each.to(DEVICE).float()).cpu() for each in torch.split(inputs, JUDGING_BATCH)
+        ]
         return unit(torch.cat(outputs).numpy())
 
     def _scores(self, spec: AnyEmbedder) -> list[PairScores]:

@@ -72,7 +72,7 @@ class Frontal(EmbedderRecipe[nn.Module]):
 
     def _turned(self, split: Split) -> Integers:
         rows = self.faces.rows(split)
-        has_frontal = self._frontals.any(axis=1)[self.faces.owners[rows]]
+        has_frontal = self._frontals[self.faces.owners[rows]].any(axis=1)
         turned: Integers = rows[has_frontal & (abs(self.faces.yaws[rows]) > TURNED_DEGREES)]
         if len(turned) < FEWEST_TURNED:
             raise DatasetError(

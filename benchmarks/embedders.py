@@ -12,6 +12,7 @@ from mien.training.options import options_of
 from mien.training.run import course_of
 
 SHORT = {"epochs": 8, "width": 16, "batch_size": 32, "solver": "adam", "learning_rate": 1e-3}
+SHORT |= {"scale": 16, "margin": 0.3}  # at 64 and 0.5, so short a run learns little
 RUNS = [
     *(("arcface", {"net": f"resnet{depth}"}) for depth in (18, 34, 50)),
     *(("joint", {"objective": each}) for each in ("softmax", "centre", "joint", "arcface")),

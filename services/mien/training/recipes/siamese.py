@@ -47,12 +47,11 @@ class Siamese(EmbedderRecipe[nn.Module]):
 
     settings: Settings
 
-    epochs: int = 8
+    epochs: int = 10
     batch_size: int = 64
-    learning_rate: float = 5e-5
-    """The paper's is 2e-4, which suits a last layer that starts from nothing."""
+    learning_rate: float = 2e-4
     trunk: Literal["sface", "inception"] = "sface"
-    attention: Literal["cbam", "se", "gc", "none"] = "cbam"
+    attention: Literal["cbam", "se", "gc", "none"] = "se"
 
     learns_from = Subject.GALLERY
     activates_if_better = True
@@ -65,7 +64,8 @@ class Siamese(EmbedderRecipe[nn.Module]):
         return torch.optim.Adam(network.parameters(), fused=True)
 
     def rate(self, epoch: float) -> float:
-        return self.learning_rate
+        """At the full rate, those two soon learn the training people by heart."""
+        return self.learning_rate / (4 if self.attention in ("cbam", "gc") else 1)
 
     def plan(self, random: np.random.Generator) -> Sequence[Any]:
         return [(self.views, self.draw(random)) for _ in range(STEPS_PER_EPOCH)]

@@ -91,6 +91,8 @@ def follow(client: "TrainingClient", number: int) -> "Report":
 def announce(report: "Report", out: Path, as_json: bool) -> None:
     if report.figures.get("activated"):
         terminal.note(f"Activated {report.name}, which did better on the held-out people")
+    elif report.figures.get("calibrated") == 0:
+        terminal.warn(f"{report.name} cannot tell people apart well enough to be activated")
     elif report.figures.get("beats_active_model") == 0:
         terminal.note(f"Registered {report.name}. It did not clearly beat the active embedder.")
     else:

@@ -8,6 +8,7 @@ import typer
 
 from mien.cli import terminal
 from mien.cli.options import Json, interface, with_settings
+from mien.core.errors import MienError
 
 app = typer.Typer(help="See and manage who is enrolled.", no_args_is_help=True)
 
@@ -59,11 +60,15 @@ def rename(context: typer.Context, name: str, new_name: str, as_json: Json = Fal
 def forget(context: typer.Context, names: list[str], as_json: Json = False) -> None:
     """Remove people, and every trace of them in the gallery's files."""
     mien = interface(context)
-    fitted = mien.models_fitted_to(*names)
+    advice = "{0} learned from them. To delete it: mien models remove {0}"
+    try:
+        warnings = list(map(advice.format, mien.models_fitted_to(*names)))
+    except MienError as error:  # which must not keep anyone from being forgotten
+        warnings = [f"could not tell whether any model learned from them: {error}"]
     mien.forget(*names)
     _confirm(f"Forgot {', '.join(names)}", as_json, forgotten=names)
-    for model in fitted:
-        terminal.warn(f"{model} learned from them. To delete it: mien models remove {model}")
+    for warning in warnings:
+        terminal.warn(warning)
 
 
 @app.command()

@@ -14,6 +14,7 @@ from mien.models.registry import SFACE
 
 COMPARED_AT_RATE = 0.01
 STRICT_RATE = 1e-5
+LEAST_DOUBT = 0.1
 
 
 def through_a_poor_camera(crop: Pixels, random: np.random.Generator) -> Pixels:
@@ -77,14 +78,16 @@ def cautious_calibration(ours: list[PairScores], sfaces: list[PairScores]) -> Ca
     """A few people show little of the tail.
 
     So SFace's curve is borrowed, moved and widened by as much as these pairs differ from SFace's
-    on the same photos, and never eased. Their own tail counts only if it is stricter still.
+    on the same photos, and never eased. The less the two agree on who looks alike, and the fewer
+    the people, the wider still. Their own tail counts only if it is stricter yet.
     """
-    curves = []
+    curves, people = [], len(np.unique(ours[0].owners))
     for conditions in zip(ours, sfaces, strict=True):
         new, known = (np.arctanh(each.strangers.clip(-0.999, 0.999)) for each in conditions)
         centre = SFACE.calibration.centre + max(new.mean() - known.mean(), 0)
         spread = SFACE.calibration.spread * max(new.std() / known.std(), 1)
+        spread *= 1 + (1 - np.corrcoef(new, known)[0, 1]) * (LEAST_DOUBT + people**-0.5)
         curves.append(Calibration(round(float(centre), 4), round(float(spread), 4)))
-        if len(new) >= FEWEST_PAIRS:
+        if len(new) >= 2 * FEWEST_PAIRS:  # each pair is there both ways
             curves.append(Calibration.fit(conditions[0].strangers))
     return max(curves, key=lambda curve: curve.threshold(STRICT_RATE))

@@ -17,6 +17,7 @@ from mien.gateway.remote import RemoteStages
 from mien.gateway.replicas import Replicas
 from mien.gateway.sessions import Sessions
 from mien.media.hosts import CameraHosts
+from mien.serving.calls import Call
 from mien.serving.chores import Chore
 from mien.serving.settings import Credentials
 from mien.store.database import Database
@@ -50,6 +51,7 @@ class Gateway:
         self.listing = Chore("listing the cameras", self._list_cameras, HEARTBEAT_SECONDS)
         self._probing = Chore("probing the replicas", self.replicas.probe, HEARTBEAT_SECONDS)
         self._upkeep = Chore("looking after the bus", self._look_after_bus, HEARTBEAT_SECONDS)
+        self._following = Chore("asking for the embedder", self._follow, HEARTBEAT_SECONDS)
 
     def scrape_targets(self) -> bytes:
         """Every replica's metrics, for Prometheus's HTTP service discovery."""
@@ -61,13 +63,18 @@ class Gateway:
         return json.dumps(groups).encode()
 
     def close(self) -> None:
-        Chore.close_all([self.listing, self._tending, self._probing, self._upkeep])
+        Chore.close_all([self.listing, self._tending, self._probing, self._upkeep, self._following])
         self._keeper.close()
         self.log.close()
 
     def _list_cameras(self) -> None:
         self._wanted = self.cameras.all()
         self._tending.wake()
+
+    def _follow(self) -> None:
+        """So that a camera changes over while its scene is empty, and not when a face comes."""
+        if self._wanted:
+            self.stages.facts(Call(HEARTBEAT_SECONDS))
 
     def _start(self, camera: ListedCamera) -> CameraRun:
         return CameraRun(camera, self.sessions, self.board, self.log)

@@ -38,6 +38,11 @@ class RemoteStages:
             _Reader(self.queues["expression"], call) if expression else None,
         )
 
+    @property
+    def model(self) -> str:
+        """The gallery's embedder, when last heard of."""
+        return self._facts[1].model
+
     def facts(self, call: Call) -> GalleryFacts:
         asked, facts = self._facts
         if (now := time.monotonic()) - asked > FRESH_SECONDS:

@@ -47,9 +47,7 @@ class Session:
     @property
     def is_outdated(self) -> bool:
         """Whether another embedder has been activated since its results began."""
-        with suppress(UnavailableError):
-            return self._stages.facts(self._call).model != self._model
-        return False
+        return self._stages.model != self._model
 
     def entrust(self, owner: Peer, work: "grpc.Future[Any]") -> None:
         """The session lasts as long as each owner's call, and those as long as the client's."""

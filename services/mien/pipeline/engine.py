@@ -20,6 +20,7 @@ from mien.pipeline.analysis import Stages
 from mien.pipeline.interface import Interface
 from mien.shelf.active import Active
 from mien.shelf.models import ModelShelf, parts_of
+from mien.shelf.runs import discard_gallery_runs
 from mien.store.database import Database
 from mien.store.opening import open_database
 from mien.tracking.choice import chosen_tracker
@@ -67,6 +68,7 @@ class Mien(Interface):
 
     def forget(self, *names: str) -> None:
         self.gallery.forget(*names)
+        discard_gallery_runs(self.settings.data)
 
     def activate(self, model: str) -> None:
         """As the shelf does, but an embedder only once the gallery is ready for it."""

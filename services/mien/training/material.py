@@ -44,6 +44,8 @@ class Material:
     """Grey crops without labels."""
     gallery_until: str | None = None
     """As on a model's card."""
+    last_erasure: int | None = None
+    """The gallery's, when it was read."""
 
     @staticmethod
     def of(description: str, columns: Mapping[str, Any]) -> "Material":
@@ -80,7 +82,7 @@ def check_gallery(gallery: Gallery) -> None:
 
 
 def from_gallery(gallery: Gallery, scratch: Path) -> Material:
-    times = []
+    times, last_erasure = [], gallery.last_erasure()
 
     def faces() -> Iterator[PersonFace]:
         for owner, record in enumerate(gallery.records()):
@@ -90,4 +92,6 @@ def from_gallery(gallery: Gallery, scratch: Path) -> Material:
 
     people = People.spool(faces(), scratch)
     check_enough_people(GALLERY, people.owners)
-    return Material(described(GALLERY, len(people)), people, gallery_until=max(times).isoformat())
+    return Material(
+        described(GALLERY, len(people)), people, None, max(times).isoformat(), last_erasure
+    )

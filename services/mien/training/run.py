@@ -17,6 +17,7 @@ from mien.evaluation.report import Plot, Progress, Report, no_progress
 from mien.models.trained import Card
 from mien.pipeline import Mien
 from mien.pipeline.interface import PathLike
+from mien.shelf.runs import GALLERY_RUN, LOCK, runs_in
 from mien.training.footage import Footage, faces_in, recordings
 from mien.training.loop import Epoch, Step, fit
 from mien.training.material import Material, from_folder, from_gallery
@@ -48,7 +49,7 @@ def train(
     footage = recordings(target)
     chosen = settled(recipe, options or {}, mien, has_footage=bool(footage))
     (subject := RECIPES[recipe].learns_from).check_given(recipe, has_data=data is not None)
-    (runs := mien.settings.data / "runs").mkdir(0o700, parents=True, exist_ok=True)
+    (runs := runs_in(mien.settings.data)).mkdir(0o700, parents=True, exist_ok=True)
     unlabelled = faces_in(footage, mien.stages) if footage else None
     if data is None:
         material = from_gallery(mien.gallery, runs)
@@ -78,7 +79,12 @@ def run_recipe(
         course.scratch = folder
         network, history = fit(course, folder / "checkpoint.pt", on_step)
         product = course.finish(network, card, mien.shelf)
-        yield product._replace(report=_with_history(product, history))
+        if material.last_erasure in (None, mien.gallery.last_erasure()):
+            yield product._replace(report=_with_history(product, history))
+            return
+    raise ModelError(
+        "someone was forgotten during the run, so its model was not kept; run it again"
+    )
 
 
 def course_of(
@@ -112,10 +118,10 @@ def _run_folder(runs: Path, card: Card, material: Material) -> Iterator[Path]:
     digest = hashlib.sha256(json.dumps([card.recipe, card.options]).encode())
     for array in material.arrays():
         digest.update(np.ascontiguousarray(array).data)
-    folder = runs / digest.hexdigest()[:16]
+    folder = runs / ((GALLERY_RUN if card.gallery_until else "") + digest.hexdigest()[:16])
     folder.mkdir(0o700, parents=True, exist_ok=True)
     try:
-        with filelock.FileLock(folder / "lock", blocking=False):
+        with filelock.FileLock(folder / LOCK, blocking=False):
             yield folder
             shutil.rmtree(folder)
     except filelock.Timeout:

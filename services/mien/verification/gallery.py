@@ -54,6 +54,11 @@ class Gallery:
         with self.database.reading() as connection:
             return connection.scalar(sa.select(people.c.id).limit(1)) is None
 
+    def last_erasure(self) -> int:
+        """A number that changes whenever someone is forgotten."""
+        with self.database.reading() as connection:
+            return int(connection.execute(sa.select(gallery_state.c.erased_at)).scalar_one())
+
     def record(self, name: str) -> Record:
         with self.database.reading() as connection:
             (record,) = _records(connection, people.c.id == _person_id(connection, name))

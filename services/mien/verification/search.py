@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from mien.core.arrays import Floats
 from mien.core.stages import Embedder
+from mien.shelf.models import check_not_removed
 from mien.store.schema import embeddings, erasures, gallery_state, people, photos
 from mien.verification.gallery import Gallery, embedding_row
 from mien.verification.index import FaceIndex
@@ -90,6 +91,7 @@ class GallerySearch:
             revision = connection.execute(_REVISION).scalar_one()
             if revision == self._revision:
                 return True
+            check_not_removed(connection, self.model_id)
             new_codes = (
                 sa.select(embeddings.c.photo_id, embeddings.c.code)
                 .where(self._own, embeddings.c.photo_id > self._last_photo)
@@ -137,6 +139,7 @@ class GallerySearch:
             pixels = np.array([decode_crop(png) for png in crops.values()])
             vectors = dict(zip(crops, self._embedder.embed(pixels, mirrored=True), strict=True))
             with self._gallery.writing() as connection:
+                check_not_removed(connection, model)
                 # Another process may have embedded or erased some of them meanwhile.
                 wanted = sa.select(photos.c.id).where(unembedded, photos.c.id.in_(vectors))
                 for photo_id in connection.scalars(wanted).all():

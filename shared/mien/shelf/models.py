@@ -17,7 +17,7 @@ from mien.models.trained import (
     shipped_model,
 )
 from mien.store.database import Database
-from mien.store.schema import activations, embeddings, models
+from mien.store.schema import activations, embeddings, gallery_state, models
 
 _SFACE_CARD = Card(SFACE.name, {}, "", None, "", False, SFACE.dimensions, vars(SFACE.calibration))
 
@@ -77,13 +77,17 @@ class ModelShelf:
     def remove(self, name: str) -> None:
         name, (kind, version) = self._listed(name).name, parts_of(name)
         with self._database.writing() as connection:
+            # Whatever still searches with it looks again, and an activation of it has to wait.
+            connection.execute(gallery_state.update().values(revision=gallery_state.c.revision + 1))
+            connection.execute(sa.select(models.c.id).filter_by(id=version).with_for_update())
             if not version or _active_name(connection, kind) == name:
                 reason = "active; activate another first" if version else "Mien's own"
                 raise ModelError(f"{name} cannot be removed, for it is {reason}")
             connection.execute(activations.delete().filter_by(model_id=version))
             connection.execute(embeddings.delete().where(embeddings.c.model.like(f"{name}-%")))
             connection.execute(models.delete().filter_by(id=version))
-        self._database.shed(models)
+        for table in (models, embeddings) if kind is Kind.EMBEDDER else (models,):
+            self._database.shed(table)
 
     def _listed(self, name: str) -> Listing:
         for listed in self.listing():
@@ -126,6 +130,12 @@ def embedder_named_in(model_id: str) -> str | None:
         return f"{Kind.EMBEDDER}-0"
     name = model_id.rpartition("-")[0]
     return name if name.startswith(Kind.EMBEDDER) else None
+
+
+def check_not_removed(connection: sa.Connection, model_id: str) -> None:
+    version = parts_of(name)[1] if (name := embedder_named_in(model_id)) else 0
+    if version and not connection.scalar(sa.select(models.c.id).filter_by(id=version)):
+        raise ModelError(f"{name} was removed while it was in use")
 
 
 def _active_name(connection: sa.Connection, kind: Kind) -> str:

@@ -5,8 +5,8 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from torch.nn import functional
 
+from benchmarks.torch_mtcnn import POOLINGS, forward
 from examples.scenes import crossing, scene
 from mien.core import geometry
 from mien.core.errors import ModelError
@@ -27,35 +27,15 @@ def engine(mtcnn_files, tmp_path, runtime):
         yield mien
 
 
-def in_torch(weights, pixels, poolings):
-    """The network as the paper draws it, with none of the conversion's shortcuts."""
-
-    def layer(name, flow):
-        if name.startswith("dense") and flow.dim() == 4:
-            flow = flow.permute(0, 3, 2, 1).flatten(1)
-        apply = functional.linear if name.startswith("dense") else functional.conv2d
-        return apply(flow, weights[f"{name}.weight"], weights[f"{name}.bias"])
-
-    names = sorted({key.partition(".")[0] for key in weights if not key.startswith("prelu")})
-    flow = (torch.tensor(pixels).permute(0, 3, 1, 2) - 127.5) / 128
-    for number, name in enumerate((each for each in names if "_" not in each), 1):
-        flow = functional.prelu(layer(name, flow), weights[f"prelu{number}.weight"])
-        if number <= len(poolings):
-            flow = functional.max_pool2d(flow, poolings[number - 1], 2, ceil_mode=True)
-    classes, *rest = (layer(name, flow) for name in names if "_" in name)
-    return torch.cat([classes.softmax(1)[:, 1:], *rest], dim=1).numpy()
-
-
-@pytest.mark.parametrize(
-    ("net", "side", "poolings"), [(0, 37, [2]), (1, 24, [3, 3]), (2, 48, [3, 3, 2])]
-)
-def test_each_converted_network_answers_as_torch_does(mtcnn_files, runtime, net, side, poolings):
+@pytest.mark.parametrize(("net", "side"), [(0, 37), (1, 24), (2, 48)])
+def test_each_converted_network_answers_as_torch_does(mtcnn_files, runtime, net, side):
     zoom = side / 110
     places = [np.array([[zoom, 0, -zoom * left], [0, zoom, -zoom * 130]]) for left in (115, 300)]
     pixels = np.array([read_photo(PAIR).warp(place, side, side) for place in places])
     ours = runtime.load(MTCNN[net])(pixels)
     ours[:, 0] = 1 / (1 + np.exp(-ours[:, 0]))
-    theirs = in_torch(torch.load(Settings().models / MTCNN[net].source), pixels, poolings)
+    source, images = MTCNN[net].source, torch.tensor(pixels).permute(0, 3, 1, 2)
+    theirs = forward(torch.load(Settings().models / source), images, POOLINGS[source])
     np.testing.assert_allclose(ours.reshape(theirs.shape), theirs, atol=1e-4)
 
 

@@ -91,6 +91,28 @@ def test_siamese_learns_from_the_gallery_and_is_named_when_someone_is_forgotten(
     assert list(mien.person("Grace").portraits[0].embeddings) == [SFACE.id]
 
 
+def test_forgetting_someone_ends_the_runs_that_learn_from_them(mien, thirty, media):
+    def interrupt(step):
+        raise KeyboardInterrupt
+
+    def forget(step):
+        if step.history:
+            mien.forget("Grace")
+
+    mien.enroll_folder(thirty)
+    mien.enroll("Grace", media / "grace.jpg")
+    mien.enroll("Eileen", media / "eileen.jpg")
+    options, runs = {"epochs": 1, "batch_size": 4}, mien.settings.data / "runs"
+    with pytest.raises(KeyboardInterrupt):
+        train(mien, "siamese", options=options, on_step=interrupt)
+    assert any(runs.iterdir())
+    mien.forget("Eileen")
+    assert not any(runs.iterdir())
+    with pytest.raises(ModelError, match="forgotten during"):
+        train(mien, "siamese", options=options, on_step=forget)
+    assert (len(mien.shelf.listing()), list(runs.iterdir())) == (2, [])
+
+
 def test_a_frontal_mapping_is_an_embedder(mien, people, embedder, tmp_path):
     """Each photo is given twice more, as if it were turned, so there are side views enough."""
     rows = np.tile(np.arange(len(people)), 3)

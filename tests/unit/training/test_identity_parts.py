@@ -37,7 +37,7 @@ def test_arcface_has_a_gradient_on_a_class_centre():
 
 def test_contrastive():
     second = torch.tensor([[0.3, 0.4], [0.6, 0], [3, 4]])
-    loss = contrastive(torch.zeros(3, 2), second, torch.tensor([True, False, False]), margin=1)
+    loss = contrastive(torch.zeros(1, 2), second, torch.tensor([[True, False, False]]), margin=1)
     assert loss.item() == pytest.approx((0.5**2 + 0.4**2 + 0) / 3 / 2, rel=1e-4)
 
 

@@ -115,3 +115,11 @@ def test_a_followed_model_is_built_by_its_follower_alone(mien, calibrated):
     assert models.current() == "embedder-0"
     models.follow()
     assert models.current() == "embedder-1"
+
+
+def test_a_removed_embedder_stops_whatever_still_uses_it(knows_grace, calibrated, media):
+    verifier = knows_grace.recognitions.named(name := knows_grace.shelf.add(*calibrated)).verifier
+    knows_grace.shelf.remove(name)
+    with pytest.raises(ModelError, match="removed while"):
+        verifier.check("Grace", media / "grace.jpg")
+    assert len(knows_grace.person("Grace").portraits[0].embeddings) == 1

@@ -23,8 +23,10 @@ def arcface(
 
 
 def contrastive(first: Tensor, second: Tensor, same: Tensor, margin: float) -> Tensor:
-    """Hadsell, Chopra and LeCun, 2006."""
-    distances = functional.pairwise_distance(first, second)
+    """Over each of the first with each of the second (Hadsell, Chopra and LeCun, 2006)."""
+    distances = torch.cdist(
+        first.float(), second.float(), compute_mode="donot_use_mm_for_euclid_dist"
+    )
     return torch.where(same, distances, (margin - distances).relu()).square().mean() / 2
 
 

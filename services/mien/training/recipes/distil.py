@@ -37,7 +37,7 @@ class Distil(EmbedderRecipe[nn.Module]):
         return self.learning_rate * warm_cosine(epoch, self.epochs)
 
     def plan(self, random: np.random.Generator) -> list[Any]:
-        return [(rows, self.sface_vectors[rows]) for rows in super().plan(random)]
+        return [(rows, self.sface_vectors) for rows in super().plan(random)]
 
     def batch(self, planned: Any, random: np.random.Generator) -> Batch:
         """The teacher saw each photo as it is, so the pupil learns to look past the changes."""
@@ -46,7 +46,7 @@ class Distil(EmbedderRecipe[nn.Module]):
             through_a_poor_camera(crop, random) if random.random() < POOR_SHARE else crop
             for crop in (varied(each, random) for each in self.faces.crops[rows])
         ]
-        return self.inputs(crops), torch.from_numpy(targets)
+        return self.inputs(crops), torch.from_numpy(targets[rows])
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
         inputs, targets = batch

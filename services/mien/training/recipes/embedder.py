@@ -61,6 +61,7 @@ class EmbedderRecipe(Recipe[Net]):
             "same_person_accepted": accepted,
             "active_model_accuracy": theirs[0].accuracy,
             "active_model_poor_camera_accuracy": theirs[1].accuracy,
+            "calibrated": int(is_usable),
             "beats_active_model": int(is_better),
         }
         card = replace(

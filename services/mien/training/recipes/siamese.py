@@ -84,7 +84,7 @@ class Siamese(EmbedderRecipe[nn.Module]):
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
         features, same = batch
         first, second = (RADIUS * functional.normalize(network(features.float()))).chunk(2)
-        return contrastive(first[:, None], second[None], same, MARGIN)
+        return contrastive(first, second, same, MARGIN)
 
     def validate(self, network: nn.Module) -> float:
         clean, poor = (self.vectors(network, each) for each in self._validation_features)
@@ -108,7 +108,8 @@ class Siamese(EmbedderRecipe[nn.Module]):
 
     @cached_property
     def training(self) -> Integers:
-        return self.faces.rows(Split.TRAINING)[:MOST_PHOTOS]
+        rows = np.random.default_rng(0).permutation(self.faces.rows(Split.TRAINING))
+        return np.sort(rows[:MOST_PHOTOS])
 
     @cached_property
     def views(self) -> NDArray[np.float16]:

@@ -194,7 +194,10 @@ class Assembler:
         held = self._held.popleft()
         for stretch in held.stretches:
             self._check_end(stretch)
-        numbers = self._numbering.numbers([each.identity for each in held.stretches], held.time)
+        sure = {each.identity for each in held.stretches if each.trusted}
+        numbers = self._numbering.numbers(
+            [each.identity for each in held.stretches], sure, held.time
+        )
         faces = [
             face.named(each.match, number)
             for face, each, number in zip(held.faces, held.stretches, numbers, strict=True)

@@ -1,7 +1,7 @@
 """Track numbers that outlast a face's being hidden. No name ever passes along with one."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from mien.pipeline.events import ABSENT_SECONDS
@@ -23,17 +23,28 @@ class Numbering:
         self._holders: dict[int, _Holder] = {}
         self._unused = itertools.count(1)
 
-    def numbers(self, identities: Sequence[Identity], time: float) -> list[int]:
-        """For the faces of the next frame. No two get the same."""
+    def numbers(
+        self, identities: Sequence[Identity], sure: Set[Identity], time: float
+    ) -> list[int]:
+        """For the faces of the next frame. No two get the same.
+
+        A face that is not `sure` may have taken over another's track, and yields its number to
+        that other.
+        """
         self._holders = {
             number: holder
             for number, holder in self._holders.items()
             if time - holder.last_seen <= self._memory
         }
         held = {holder.identity: number for number, holder in self._holders.items()}
-        present = set(identities)
-        absent = {number: each for each, number in held.items() if each not in present}
-        numbers = [held.get(each) or self._number_for(each, absent) for each in identities]
+        absent = {number: each for each, number in held.items() if each not in sure}
+        newcomers = {
+            each: self._number_for(each, absent) for each in identities if each not in held
+        }
+        kept = {each: number for each, number in held.items() if number not in newcomers.values()}
+        numbers = [
+            newcomers.get(each) or kept.get(each) or next(self._unused) for each in identities
+        ]
         self._holders |= {
             number: _Holder(each, time) for number, each in zip(numbers, identities, strict=True)
         }

@@ -1,17 +1,21 @@
 """The trackers, on the same detections: OTB's two clips, and generated scenes."""
 
 import itertools
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import get_args
 
 import numpy as np
 
-from benchmarks.common import data_folder, report
+from benchmarks.common import data_folder, loop_clip, race, report, sitcom_gallery
 from benchmarks.scenes import write_scenes
 from mien.core import geometry
 from mien.core.faces import Sighting
 from mien.core.results import Result, describe
+from mien.core.settings import TrackerName
 from mien.evaluation.tracking import figures_of, read_labels, tally
 from mien.media.video import VideoFile
 from mien.pipeline import Mien
@@ -44,8 +48,8 @@ def compare(mien: Mien, folder: Path, *, each_video: bool, least: float | None =
         return lambda seen: stages.name_tracks(map(new_tracker().update, seen), "", live=False)
 
     trackers = {
-        "default": through(FaceTracker),
-        "default with FNet's looks": through(lambda: FaceTracker(looks)),
+        "motion": through(FaceTracker),
+        "motion-fnet": through(lambda: FaceTracker(looks)),
         "fnet": through(lambda: LookalikeTracker(looks)),
         "IoU only": by_overlap,
     }
@@ -59,11 +63,29 @@ def compare(mien: Mien, folder: Path, *, each_video: bool, least: float | None =
     for name, each in tallies.items():
         for figure, value in figures_of(each).items():
             if figure.startswith("OVERALL") != each_video:
-                is_headline = (name, figure) == ("default", "OVERALL_idf1")
+                is_headline = (name, figure) == ("motion", "OVERALL_idf1")
                 report(f"{name}: {figure}", value, least=least if is_headline else None)
 
 
+def speed(data: Path) -> None:
+    with sitcom_gallery(data) as (mien, scratch), ExitStack() as engines:
+        frames = loop_clip(data / "videos/sitcom_720p.mp4", 1000, clip := scratch / "looped.mp4")
+        runners = {
+            name: partial(
+                _count, engines.enter_context(Mien(data=mien.settings.data, tracker=name)), clip
+            )
+            for name in get_args(TrackerName)
+        }
+        for name, seconds in race(3, **runners).items():
+            report(f"{name}: the sitcom's frames a second", frames / seconds)
+
+
+def _count(mien: Mien, clip: Path) -> int:
+    return sum(1 for _ in mien.analyze(clip))
+
+
 def main() -> None:
+    speed(data_folder())
     with TemporaryDirectory() as scratch, Mien(data=scratch) as mien:
         compare(mien, data_folder() / "tracking", each_video=True)
         write_scenes(data_folder(), Path(scratch, "scenes"))

@@ -77,7 +77,7 @@ def test_a_job_is_given_up_only_if_it_keeps_dying_in_one_epoch(board):
 
 
 def test_a_failed_job_can_be_retried_and_keeps_its_place(board, database):
-    with pytest.raises(JobError, match="has not failed"):
+    with pytest.raises(JobError, match="failed in the last day"):
         board.retry(1)
     board.fail(board.claim(), "the disk is full")
     Uploads(database).expire()

@@ -168,12 +168,12 @@ def test_the_python_example_in_the_docs(client, stack, camera, media, tmp_path):
     assert b"Ada is at the door" in subprocess.check_output(command, cwd=tmp_path, env=variables)
 
 
-def test_the_commands(cli, command, client, stack, camera, monkeypatch):
+def test_the_commands(cli, command, client, stack, camera, start, monkeypatch):
     monkeypatch.setenv("MIEN_TOKEN", stack.credentials["token"])
     server = "--server", stack.address
     assert "name is needed" in cli("streams", "add", camera.url, "gate", *server, status=1).stderr
     cli("streams", "add", "gate", camera.url, *server)
-    arguments = command("streams", "watch", "gate", "--json", *server)
+    arguments = command("streams", "watch", "gate", "--after", str(start), "--json", *server)
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as watcher:
         assert (
             next(each for each in map(json.loads, watcher.stdout) if each["person"])["camera"]

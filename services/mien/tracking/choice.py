@@ -18,4 +18,5 @@ def chosen_tracker(settings: Settings, runtime: Callable[[], "Runtime"]) -> NewT
     if settings.tracker == "motion":
         return lambda live: FaceTracker(live=live)
     looks = fnet_looks(runtime())
-    return lambda live: LookalikeTracker(looks, live=live)
+    tracker = LookalikeTracker if settings.tracker == "fnet" else FaceTracker
+    return lambda live: tracker(looks, live=live)

@@ -12,7 +12,7 @@ from mien.core.errors import SettingsError
 
 Device: TypeAlias = Literal["cpu", "cuda"]
 DetectorName: TypeAlias = Literal["yunet", "mtcnn"]
-TrackerName: TypeAlias = Literal["motion", "fnet"]
+TrackerName: TypeAlias = Literal["motion", "motion-fnet", "fnet"]
 Switch: TypeAlias = Literal["on", "off"]
 
 DEFAULT_FALSE_MATCH_RATE = 0.005

@@ -11,7 +11,7 @@ GRACE, EILEEN = scene(("grace", 320, 180, 90)), scene(("eileen", 320, 180, 90))
 both_ways = pytest.mark.parametrize("live", [False, True], ids=["file", "live"])
 
 
-@pytest.fixture(params=["motion", "fnet"])
+@pytest.fixture(params=["motion", "motion-fnet", "fnet"])
 def either_tracker(request, knows_grace):
     given = {"data": knows_grace.settings.data, "runtime": knows_grace.runtime}
     with Mien(**given, tracker=request.param) as mien:

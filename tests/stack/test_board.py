@@ -57,7 +57,7 @@ def test_one_rival_wins_and_a_superseded_attempt_changes_nothing(board, database
     assert not board.beat(first, (5, 0.5))
     board.fail(first, "too late")
     for attempt in (first, second, second):
-        board.succeed(attempt, shipped_model(), Report("", {"accuracy": 0.5}, []))
+        board.succeed(attempt, shipped_model(), Report("", {"accuracy": 0.5}, []), activate=True)
     job = board.job(1)
     assert (job.state, job.error, job.report.figures) == (
         JobState.SUCCEEDED,
@@ -65,6 +65,8 @@ def test_one_rival_wins_and_a_superseded_attempt_changes_nothing(board, database
         {"accuracy": 0.5},
     )
     assert [each.name for each in ModelShelf(database).listing()[2:]] == [job.model]
+    assert ModelShelf(database).active_name() == job.model
+    assert ModelShelf(database).roll_back() == "expression-0"  # so it was activated once
 
 
 def test_a_job_is_given_up_only_if_it_keeps_dying_in_one_epoch(board):

@@ -91,6 +91,13 @@ def test_siamese_learns_from_the_gallery_and_is_named_when_someone_is_forgotten(
     assert list(mien.person("Grace").portraits[0].embeddings) == [SFACE.id]
 
 
+def test_a_siamese_network_that_is_better_is_activated(knows_grace, thirty, monkeypatch):
+    monkeypatch.setattr("mien.training.recipes.embedder.clearly_beats", lambda *_: True)
+    outcome = train(knows_grace, "siamese", thirty, options={"epochs": 1, "batch_size": 4})
+    assert knows_grace.shelf.active_name(Kind.EMBEDDER) == outcome.name
+    assert len(knows_grace.person("Grace").portraits[0].embeddings) == 2
+
+
 def test_forgetting_someone_ends_the_runs_that_learn_from_them(mien, thirty, media):
     def interrupt(step):
         raise KeyboardInterrupt

@@ -1,6 +1,6 @@
 """What a run learns from, once its faces are found and framed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from pathlib import Path
@@ -15,7 +15,9 @@ from mien.evaluation.expression_faces import LabelledFaces, frame_faces
 from mien.evaluation.expression_sets import read_examples
 from mien.evaluation.people import People, PersonFace, align_each, check_enough_people, read_people
 from mien.evaluation.report import Progress
+from mien.media.sources import Source
 from mien.pipeline import Mien
+from mien.training.footage import faces_in
 from mien.verification.gallery import Gallery
 from mien.verification.records import decode_crop
 
@@ -63,17 +65,25 @@ def described(name: str, faces: int) -> str:
 
 
 def from_folder(
-    data: Path, subject: Subject, mien: Mien, scratch: Path, progress: Progress
+    data: Path,
+    subject: Subject,
+    footage: Sequence[Source],
+    mien: Mien,
+    scratch: Path,
+    progress: Progress,
 ) -> Material:
     faces: LabelledFaces | People
+    target = None
     if subject is Subject.EXPRESSIONS:
-        faces = frame_faces(read_examples(data), mien.runtime, progress)
+        examples = read_examples(data)  # the quickest to refuse comes first
+        target = faces_in(footage, mien.stages) if footage else None
+        faces = frame_faces(examples, mien.runtime, progress)
     else:
         photos = read_people(data)
         aligned = progress(align_each(photos, mien.detector()), len(photos))
         faces = People.spool(filter(None, aligned), scratch)
         check_enough_people(data, faces.owners)
-    return Material(described(data.resolve().name, len(faces)), faces)
+    return Material(described(data.resolve().name, len(faces)), faces, target)
 
 
 def check_gallery(gallery: Gallery) -> None:

@@ -18,7 +18,7 @@ from mien.models.trained import Card
 from mien.pipeline import Mien
 from mien.pipeline.interface import PathLike
 from mien.shelf.runs import GALLERY_RUN, LOCK, runs_in
-from mien.training.footage import Footage, faces_in, recordings
+from mien.training.footage import Footage, recordings
 from mien.training.loop import Epoch, Step, fit
 from mien.training.material import Material, from_folder, from_gallery
 from mien.training.options import RECIPES, options_of, settled
@@ -50,13 +50,10 @@ def train(
     chosen = settled(recipe, options or {}, mien, has_footage=bool(footage))
     (subject := RECIPES[recipe].learns_from).check_given(recipe, has_data=data is not None)
     (runs := runs_in(mien.settings.data)).mkdir(0o700, parents=True, exist_ok=True)
-    unlabelled = faces_in(footage, mien.stages) if footage else None
     if data is None:
         material = from_gallery(mien.gallery, runs)
     else:
-        material = replace(
-            from_folder(Path(data), subject, mien, runs, progress), target=unlabelled
-        )
+        material = from_folder(Path(data), subject, footage, mien, runs, progress)
     with run_recipe(mien, recipe, chosen, material, runs, on_step) as (model, report, activate):
         name = mien.shelf.add(model.card, model.onnx)
     if activate:

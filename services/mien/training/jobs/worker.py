@@ -13,6 +13,7 @@ from prometheus_client import Counter, Gauge
 from mien.core.errors import MienError
 from mien.core.settings import Settings
 from mien.serving.chores import Chore
+from mien.shelf.runs import runs_in
 from mien.store.database import Database
 from mien.training.jobs.board import OUTAGE_STATUS, Attempt, JobBoard
 from mien.training.jobs.broker import Broker
@@ -30,7 +31,7 @@ class TrainingWorker:
     def __init__(self, settings: Settings, database: Database, broker: Broker) -> None:
         self._variables = os.environ | settings.as_variables()
         self._board = JobBoard(database)
-        self._folder = settings.data / "runs" / f"jobs-{database.identity()}"
+        self._folder = runs_in(settings.data) / f"jobs-{database.identity()}"
         self._process: subprocess.Popen[bytes] | None = None
         self._working = threading.Lock()
         self._closing = False

@@ -5,6 +5,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from mien.training.nets.layers import silenced
+
 REDUCTION = 16
 CBAM_HIDDEN = 1204, 512
 
@@ -15,7 +17,7 @@ class Cbam(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.channel = _perceptron(channels, *CBAM_HIDDEN, channels)
-        self.spatial = _silenced(nn.Conv2d(2, 1, 3, padding=1))
+        self.spatial = silenced(nn.Conv2d(2, 1, 3, padding=1))
 
     def forward(self, features: Tensor) -> Tensor:
         pooled = torch.stack([features.mean((2, 3)), features.amax((2, 3))])
@@ -48,7 +50,7 @@ class GlobalContext(nn.Module):
             nn.Linear(channels, narrow),
             nn.LayerNorm(narrow),
             nn.ReLU(),
-            _silenced(nn.Linear(narrow, channels)),
+            silenced(nn.Linear(narrow, channels)),
         )
 
     def forward(self, features: Tensor) -> Tensor:
@@ -62,10 +64,4 @@ ATTENTION = {"cbam": Cbam, "se": SqueezeExcitation, "gc": GlobalContext, "none":
 
 def _perceptron(*widths: int) -> nn.Module:
     hidden = [part for pair in pairwise(widths[:-1]) for part in (nn.Linear(*pair), nn.ReLU())]
-    return nn.Sequential(*hidden, _silenced(nn.Linear(widths[-2], widths[-1])))
-
-
-def _silenced(layer: nn.Module) -> nn.Module:
-    for weights in layer.parameters():
-        nn.init.zeros_(weights)
-    return layer
+    return nn.Sequential(*hidden, silenced(nn.Linear(widths[-2], widths[-1])))

@@ -45,3 +45,10 @@ def rectified(
     inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1
 ) -> nn.Module:
     return nn.Sequential(normalised(inputs, outputs, kernel, stride, groups), nn.ReLU(inplace=True))
+
+
+def silenced(layer: nn.Module) -> nn.Module:
+    """It gives zeros until it has learned, so what it is added to starts out unchanged."""
+    for weights in layer.parameters():
+        nn.init.zeros_(weights)
+    return layer

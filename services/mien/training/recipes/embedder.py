@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -48,8 +48,10 @@ class EmbedderRecipe(Recipe[Net]):
         onnx = self.export(network)
         new = AddedEmbedder(card.recipe, replace(card, dimensions=self.dimensions), onnx)
         active = shelf.embedder(shelf.active_name(Kind.EMBEDDER))
-        ours, theirs = self._scores(new), self._scores(active)
-        known = theirs if active is SFACE else self._scores(SFACE)
+        test = self.faces.of(Split.TEST)
+        scores = partial(self._scores, test, filmed(test.crops))
+        ours, theirs = scores(new), scores(active)
+        known = theirs if active is SFACE else scores(SFACE)
         calibration = cautious_calibration(ours, known)
         accepted = float((ours[0].alike >= calibration.threshold(CHECK_RATE)).mean())
         is_usable = parts_strangers(calibration)
@@ -106,8 +108,8 @@ class EmbedderRecipe(Recipe[Net]):
         ]
         return unit(torch.cat(outputs).numpy())
 
-    def _scores(self, spec: AnyEmbedder) -> list[PairScores]:
+    def _scores(self, test: People, poor_crops: Pixels, spec: AnyEmbedder) -> list[PairScores]:
         """The test people's photos against each other: as they are, and through a poor camera."""
-        embedder, test = FaceEmbedder(spec, self.runtime), self.faces.of(Split.TEST)
-        clean, poor = (embedder.embed(each, test.yaws) for each in (test.crops, filmed(test.crops)))
+        embedder = FaceEmbedder(spec, self.runtime)
+        clean, poor = (embedder.embed(each, test.yaws) for each in (test.crops, poor_crops))
         return [PairScores.of(clean, probes, test.owners) for probes in (clean, poor)]

@@ -16,6 +16,7 @@ from mien.embedding.frontal import gate
 from mien.evaluation.expression_labels import Split
 from mien.training.export import to_onnx
 from mien.training.loop import DEVICE, Batch
+from mien.training.nets.layers import silenced
 from mien.training.recipes.embedder import EmbedderRecipe
 
 FRONTAL_DEGREES, TURNED_DEGREES = 15, 30
@@ -30,13 +31,12 @@ class Frontal(EmbedderRecipe[nn.Module]):
     hidden: int = 128
 
     def network(self) -> nn.Module:
-        first, last = (
+        return nn.Sequential(
+            nn.Flatten(),
             nn.Linear(self.dimensions, self.hidden),
-            nn.Linear(self.hidden, self.dimensions),
+            nn.Mish(),
+            silenced(nn.Linear(self.hidden, self.dimensions)),
         )
-        for weights in last.parameters():  # it starts by changing nothing
-            nn.init.zeros_(weights)
-        return nn.Sequential(nn.Flatten(), first, nn.Mish(), last)
 
     def optimiser(self, network: nn.Module) -> torch.optim.Optimizer:
         return torch.optim.AdamW(network.parameters(), weight_decay=1)
@@ -45,11 +45,10 @@ class Frontal(EmbedderRecipe[nn.Module]):
         return self.learning_rate
 
     def plan(self, random: np.random.Generator) -> Sequence[Any]:
-        turned = random.permutation(self._turned(Split.TRAINING))
-        return [self._pairs(rows) for rows in self.in_batches(turned)]
+        return self.in_batches(random.permutation(self._turned(Split.TRAINING)))
 
     def batch(self, planned: Any, random: np.random.Generator) -> Batch:
-        return list(planned)
+        return self._pairs(planned)
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
         vectors, gates, frontals = batch

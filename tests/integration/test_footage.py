@@ -83,7 +83,7 @@ def test_eval_fddb_and_tracking(cli, dataset, tmp_path):
     assert evaluate(cli, "fddb", dataset / "fddb")["recall_at_default_score"] > 0.9
     assert evaluate(cli, "tracking", dataset / "tracking")["FaceOcc1_found"] > 0.85
     plots = {path.name for path in tmp_path.glob("reports/*.png")}
-    assert plots == {"fddb-roc.png"}
+    assert plots == {"fddb-roc.png", "tracking-success.png"}
 
 
 def test_eval_lfw_on_a_part(cli, dataset, tmp_path):

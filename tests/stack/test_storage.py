@@ -20,6 +20,7 @@ from mien.pipeline.events import Event, EventKind
 from mien.serving.calls import Call
 from mien.store import schema
 from mien.store.opening import open_database
+from mien.store.schema import events
 from tests.servers import Postgres, eventually
 
 DAY = timedelta(1)
@@ -61,14 +62,17 @@ def test_a_reader_misses_nothing_that_several_gateways_write(settings):
 
 
 def test_events_expire_and_a_cursor_from_before_them_is_refused(settings):
-    with closing(EventLog(open_database(settings), DAY)) as log:
-        fresh = started("hall", 3)
-        log.record([started("hall", 1, 3 * DAY), started("hall", 2, 2 * DAY), fresh])
-        eventually(lambda: next(log.follow(None, [], Call(5)))[1] == 3)
+    with closing(EventLog(database := open_database(settings), DAY)) as log:
+        log.store([started("hall", 1, 3 * DAY), started("hall", 2, 2 * DAY)])
+        with database.writing() as connection:
+            connection.execute(events.update().values(stored_at=events.c.at))
+        fresh, by_a_wrong_clock = started("hall", 3), started("board", 4, 20_000 * DAY)
+        log.store([fresh, by_a_wrong_clock])
+        log.store([fresh])
         log.expire()
         for after in (0, 2):
-            (kept,), _ = next(log.follow(after, [], Call(5)))
-            assert (kept.track, kept.at) == (3, fresh.at)
+            kept, _ = next(log.follow(after, [], Call(5)))
+            assert [each.at for each in kept] == [fresh.at, by_a_wrong_clock.at]
         with pytest.raises(CursorError):
             next(log.follow(1, [], Call(5)))
 

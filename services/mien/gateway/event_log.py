@@ -48,6 +48,17 @@ class EventLog:
             else:
                 LOST.inc()
 
+    def store(self, batch: Sequence[Event]) -> None:
+        """On disk when this returns. An event that is there already is not stored again."""
+        if not batch:
+            return
+        with self._database.writing() as connection:
+            stored = _insert(connection, batch)
+        for kind in stored:
+            STORED.labels(kind).inc()
+        written, self._written = self._written, threading.Event()
+        written.set()
+
     def follow(
         self, after: int | None, cameras: Sequence[str], call: Call
     ) -> Iterator[tuple[list[Event], int]]:
@@ -68,9 +79,14 @@ class EventLog:
             ).scalar_one()
 
     def expire(self) -> None:
-        too_old = events.c.at < to_stored(datetime.now(UTC) - self._kept)
+        """By when they were stored, since an agent may report late, or have a wrong clock."""
+        stored_at = sa.func.coalesce(events.c.stored_at, events.c.at)
+        is_recent = stored_at >= to_stored(datetime.now(UTC) - self._kept)
+        first_kept = sa.select(events.c.cursor).where(is_recent).order_by(events.c.cursor).limit(1)
         with self._database.reading() as connection:
-            through = connection.scalar(sa.select(sa.func.max(events.c.cursor)).where(too_old))
+            kept = connection.scalar(first_kept)
+            before = sa.true() if kept is None else events.c.cursor < kept
+            through = connection.scalar(sa.select(sa.func.max(events.c.cursor)).where(before))
         if through:
             with self._database.writing() as connection:
                 behind = event_state.c.expired < through
@@ -103,25 +119,29 @@ class EventLog:
 
     def _write(self) -> None:
         while batch := [self._unwritten[at] for at in range(min(len(self._unwritten), PAGE))]:
-            with self._database.writing() as connection:
-                _insert(connection, batch)
-            for event in batch:
+            self.store(batch)
+            for _ in batch:
                 self._unwritten.popleft()
-                STORED.labels(event.kind.value).inc()
-            written, self._written = self._written, threading.Event()
-            written.set()
 
 
-def _insert(connection: sa.Connection, batch: Sequence[Event]) -> None:
+def _insert(connection: sa.Connection, batch: Sequence[Event]) -> list[str]:
+    """Gives the kinds of those that were new."""
     advance = event_state.update().values(last=event_state.c.last + len(batch))
     first = connection.execute(advance.returning(event_state.c.last)).scalar_one() - len(batch) + 1
+    # A frame brings a track at most one event of each kind, so these four tell events apart.
+    marks = [(each.run, each.track, each.kind.value, to_stored(each.at)) for each in batch]
+    same_time = sa.select(events.c["run", "track", "kind", "at"]).where(
+        events.c.at.in_({at for *_, at in marks})
+    )
+    present = set(map(tuple, connection.execute(same_time)))
     keys = {event.person: key_of(event.person) for event in batch if event.person}
     enrolled = sa.select(people.c.key, people.c.id).where(people.c.key.in_(keys.values()))
     ids = dict(connection.execute(enrolled).all())
     rows = []
-    for cursor, event in enumerate(batch, first):
+    for cursor, (event, mark) in enumerate(zip(batch, marks, strict=True), first):
         person_id = ids.get(keys[event.person]) if event.person else None
-        if person_id or event.kind is not EventKind.PERSON_NAMED:  # else forgotten meanwhile
+        is_forgotten = event.kind is EventKind.PERSON_NAMED and not person_id
+        if mark not in present and not is_forgotten:
             rows.append(
                 {
                     "cursor": cursor,
@@ -133,10 +153,12 @@ def _insert(connection: sa.Connection, batch: Sequence[Event]) -> None:
                     "person_id": person_id,
                     "similarity": event.similarity,
                     "expression": event.expression,
+                    "stored_at": to_stored(datetime.now(UTC)),
                 }
             )
     if rows:
         connection.execute(events.insert(), rows)
+    return [str(row["kind"]) for row in rows]
 
 
 def _event_of(row: sa.Row[Any]) -> Event:

@@ -118,6 +118,7 @@ def verification(settings: Settings, server: ServerSettings, bus: Bus | None) ->
 
 
 def gateway(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
+    from mien.gateway.agents import EdgeService
     from mien.gateway.models import ModelsService
     from mien.gateway.parts import Gateway
     from mien.gateway.relay import relayed_methods
@@ -134,6 +135,7 @@ def gateway(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offe
     return Offer(
         methods_of(GatewayService(parts), "Gateway")
         + methods_of(ModelsService(ModelShelf(database)), "Models")
+        + methods_of(EdgeService(database, parts.log), "Edge")
         + relayed_methods(parts.replicas),
         check=partial(_check_database, database, bus),
         pages={"/targets": ("application/json", parts.scrape_targets)},

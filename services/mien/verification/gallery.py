@@ -76,16 +76,16 @@ class Gallery:
             taken = sa.select(people.c.name).where(people.c.key == key_of(new_name), ~person)
             if other := connection.scalar(taken):
                 raise NameTakenError(f"{other} is already enrolled")
-            connection.execute(
-                people.update().where(person).values(name=new_name, key=key_of(new_name))
-            )
+            now = sa.select(gallery_state.c.revision).scalar_subquery()
+            renamed = {"name": new_name, "key": key_of(new_name), "renamed_at": now}
+            connection.execute(people.update().where(person).values(renamed))
 
     def forget(self, *names: str) -> None:
         """Remove these people, all or none, and every trace of them in the gallery's files."""
         with self.writing() as connection:
             for person_id in {_person_id(connection, name) for name in names}:
-                theirs = sa.select(photos.c.id).where(photos.c.person_id == person_id)
-                connection.execute(erasures.insert().from_select(["photo_id"], theirs))
+                theirs = sa.select(photos.c.id, photos.c.person_id).filter_by(person_id=person_id)
+                connection.execute(erasures.insert().from_select(["photo_id", "person_id"], theirs))
                 # The events that recognised them go, and their tracks' others lose the name.
                 namings = events.c.person_id == person_id, events.c.similarity.is_not(None)
                 connection.execute(events.delete().where(*namings))

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-VERSION = "0005"
+VERSION = "0006"
 LARGEST_ID = 2**31 - 1  # PostgreSQL refuses to compare one with more
 
 metadata = sa.MetaData()
@@ -13,6 +13,7 @@ people = sa.Table(
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("key", sa.Text, nullable=False, unique=True),  # the name, without its letter case
+    sa.Column("renamed_at", sa.Integer, index=True),  # the gallery's revision
 )
 
 # Ids only grow, so a reader catches up by asking for those past the last that it saw.
@@ -47,6 +48,7 @@ erasures = sa.Table(
     metadata,
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("photo_id", sa.Integer, nullable=False),
+    sa.Column("person_id", sa.Integer),  # if the whole person was forgotten
 )
 
 # One row. Every writer updates it first, which makes writers take turns.
@@ -56,6 +58,17 @@ gallery_state = sa.Table(
     sa.Column("revision", sa.Integer, nullable=False),
     sa.Column("erased_at", sa.Integer, nullable=False),  # the revision of the last erasure
     sa.Column("scrubbed_at", sa.Integer, nullable=False),  # the last one gone from the files
+)
+
+# One row in an edge agent's copy of a gallery, and none elsewhere: a mien.v1.GalleryPosition.
+upstream = sa.Table(
+    "upstream",
+    metadata,
+    sa.Column("identity", sa.Text, nullable=False),
+    sa.Column("model", sa.Text, nullable=False),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("last_photo", sa.Integer, nullable=False),
+    sa.Column("last_erasure", sa.Integer, nullable=False),
 )
 
 # An id is never used again, so a lease on a removed camera cannot pass to a new one.
@@ -88,6 +101,7 @@ events = sa.Table(
     sa.Column("person_id", sa.ForeignKey("people.id", ondelete="SET NULL"), index=True),
     sa.Column("similarity", sa.Float),
     sa.Column("expression", sa.Text),
+    sa.Column("stored_at", sa.DateTime),  # UTC; null stands for `at`
 )
 
 # One row. Writers take their cursors from it, and so commit them in order.

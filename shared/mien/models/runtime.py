@@ -41,13 +41,19 @@ class OnnxRuntime:
     def load(self, spec: Loadable) -> Network:
         if isinstance(spec, TrainedModel | BareModel):
             return _OnnxNetwork(spec.onnx, spec.name, self._provider)
+        return _OnnxNetwork(path := self._file_of(spec), str(path), self._provider)
+
+    def onnx_of(self, spec: Loadable) -> bytes:
+        if isinstance(spec, TrainedModel | BareModel):
+            return spec.onnx
+        return self._file_of(spec).read_bytes()
+
+    def _file_of(self, spec: ModelSpec | TrunkSpec | ConvertedSpec) -> Path:
         if isinstance(spec, TrunkSpec):
-            path = prepared_trunk(spec, self._settings)
-        elif isinstance(spec, ConvertedSpec):
-            path = converted_model(spec, self._settings)
-        else:
-            path = prepared_model(spec, self._settings)
-        return _OnnxNetwork(path, str(path), self._provider)
+            return prepared_trunk(spec, self._settings)
+        if isinstance(spec, ConvertedSpec):
+            return converted_model(spec, self._settings)
+        return prepared_model(spec, self._settings)
 
 
 class _OnnxNetwork:

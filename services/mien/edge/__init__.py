@@ -1,0 +1,1 @@
+"""Recognition beside the camera, on models that TVM has compiled."""

@@ -1,0 +1,1 @@
+"""The workstation's side: from ONNX, through Relax, to a bundle."""

@@ -1,6 +1,7 @@
 """The stages composed, for one photo or one video."""
 
 from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -22,6 +23,7 @@ from mien.core.stages import (
 from mien.expression.following import ExpressionFollower, expressions_in
 from mien.media.sources import Still, Video
 from mien.pipeline.assembler import Assembler
+from mien.pipeline.examiner import AtOnce, InBackground
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Naming:
     matcher: Matcher
     reader: ExpressionReader | None = None
     """Without one, no expression is read."""
+    background: Executor | None = None
+    """With one, a live source's frames do not wait for their faces to be embedded."""
 
     def name_faces(self, faces: Faces, label: str) -> Result:
         described = describe(faces, expressions_in(faces, self.reader) if self.reader else ())
@@ -47,13 +51,13 @@ class Naming:
     def name_tracks(
         self, frames: Iterable[TrackedFrame], label: str, *, live: bool
     ) -> Generator[Result, None, None]:
-        assembler = Assembler(label, self.embedder, self.matcher, live=live)
+        worker = self.background if live else None
+        examiner = InBackground(self.embedder, worker) if worker else AtOnce(self.embedder)
+        assembler = Assembler(label, self.embedder, examiner, self.matcher, live=live)
         follower = ExpressionFollower(self.reader) if self.reader else None
         try:
             for tracked in frames:
-                embeddings = self._embed(tracked.faces, tracked.sampled)
-                expressions = follower.update(tracked) if follower else ()
-                yield from assembler.update(tracked, embeddings, expressions)
+                yield from assembler.update(tracked, follower.update(tracked) if follower else ())
         except MediaError:
             yield from assembler.flush()  # what was read of a damaged file still counts
             raise

@@ -1,4 +1,4 @@
-"""From tracked frames and their embeddings to results with names."""
+"""From tracked frames to results with names."""
 
 import math
 from collections import deque
@@ -13,6 +13,7 @@ from mien.core.expressions import Expression
 from mien.core.faces import USABLE_QUALITY, TrackedFrame
 from mien.core.results import UNDECIDED, Face, Match, Result, describe
 from mien.core.stages import Embedder, Matcher
+from mien.pipeline.examiner import Examiner
 from mien.pipeline.identity import Identity
 from mien.pipeline.numbering import Numbering
 
@@ -29,9 +30,6 @@ class _Crop(NamedTuple):
     yaw: float
     quality: float
     time: float
-
-    def embedded(self, embedder: Embedder, *, mirrored: bool = False) -> Floats:
-        return embedder.embed(self.pixels[None], np.array([self.yaw]), mirrored=mirrored).ravel()
 
     def supersedes(self, earlier: "_Crop") -> bool:
         """A face is often poor in its very last frames, and a poor crop can refute nothing."""
@@ -79,10 +77,11 @@ class Assembler:
     """
 
     def __init__(
-        self, source: str, embedder: Embedder, matcher: Matcher, *, live: bool = False
+        self, source: str, embedder: Embedder, examiner: Examiner, matcher: Matcher, *, live: bool
     ) -> None:
         self._source = source
         self._embedder = embedder
+        self._examiner = examiner
         self._matcher = matcher
         self._hold = 0.0 if live else HOLD_SECONDS
         self._stretches: dict[int, _Stretch] = {}
@@ -93,26 +92,20 @@ class Assembler:
         self._last_poll = -math.inf
 
     def update(
-        self,
-        tracked: TrackedFrame,
-        embeddings: Floats,
-        expressions: Sequence[Expression | None] = (),
+        self, tracked: TrackedFrame, expressions: Sequence[Expression | None]
     ) -> Iterator[Result]:
-        """Take the next frame, with an embedding for each sampled row. Gives what is ready."""
+        """Take the next frame, and give the results that are ready."""
         for track in tracked.ended:
             del self._stretches[track]
             self._former.pop(track, None)
         self._follow_gallery(tracked.time)
-        now, qualities = tracked.time, tracked.faces.qualities.tolist()
-        sampled = dict(zip(tracked.sampled, embeddings, strict=True))
+        now = tracked.time
         for row, track in enumerate(tracked.tracks):
             if track not in self._stretches:
                 self._stretches[track] = _Stretch(Identity(self._matcher), now, trusted=False)
             elif row in tracked.doubted:
                 self._stretches[track] = self._stretches[track].doubted(now)
-            if qualities[row] >= USABLE_QUALITY:
-                crop = _Crop(tracked.faces.crops[row], tracked.faces.yaws[row], qualities[row], now)
-                self._take_crop(track, crop, sampled.get(row))
+        self._take_crops(tracked)
 
         stretches = [self._stretches[track] for track in tracked.tracks]
         faces = describe(tracked.faces, expressions)
@@ -131,16 +124,21 @@ class Assembler:
         still_open = self._stretches.values()
         return all(each.match.person and each not in still_open for each in held.stretches)
 
-    def _take_crop(self, track: int, crop: _Crop, embedding: Floats | None) -> None:
-        stretch = self._stretches[track]
-        waited = crop.time - stretch.start
-        if embedding is None and stretch.identity.is_near_miss and waited >= BRIEF_SECONDS:
-            embedding = crop.embedded(self._embedder, mirrored=True)
-        if embedding is not None:
-            identity = self._weigh(track, embedding, crop.quality, crop.time)
-            self._stretches[track] = _Stretch(identity, crop.time)
-        elif self._hold and (stretch.unchecked is None or crop.supersedes(stretch.unchecked)):
-            stretch.unchecked = crop
+    def _take_crops(self, tracked: TrackedFrame) -> None:
+        now, faces, qualities = tracked.time, tracked.faces, tracked.faces.qualities.tolist()
+        wanted = dict.fromkeys(tracked.sampled, False)
+        for row, track in enumerate(tracked.tracks):
+            if row in wanted or qualities[row] < USABLE_QUALITY:
+                continue
+            stretch = self._stretches[track]
+            crop = _Crop(faces.crops[row], faces.yaws[row], qualities[row], now)
+            if stretch.identity.is_near_miss and now - stretch.start >= BRIEF_SECONDS:
+                wanted[row] = True
+            elif self._hold and (stretch.unchecked is None or crop.supersedes(stretch.unchecked)):
+                stretch.unchecked = crop
+        for row, evidence in self._examiner.examine(tracked, wanted).items():
+            track = tracked.tracks[row]
+            self._stretches[track] = _Stretch(self._weigh(track, *evidence, now), now)
 
     def _weigh(self, track: int, embedding: Floats, quality: float, time: float) -> Identity:
         """Settle who a stretch showed, by the crop that ends it. Gives who the crop shows."""
@@ -187,7 +185,7 @@ class Assembler:
         """A stretch that no crop closed, such as a track's last, may have ended on another face."""
         if stretch.unchecked and stretch.match.person:
             crop, stretch.unchecked = stretch.unchecked, None
-            embedding = crop.embedded(self._embedder)
+            embedding = self._embedder.embed(crop.pixels[None], np.array([crop.yaw])).ravel()
             stretch.trusted = stretch.identity.admits(embedding, crop.quality, doubted=False)
 
     def _release(self) -> Result:

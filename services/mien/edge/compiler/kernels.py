@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tvm import tirx
+from tvm import IRModule, tirx
 from tvm.ir import Call
 from tvm.s_tir.pipeline import finalize_device_passes
 from tvm.target import Target
@@ -22,16 +22,19 @@ def build_kernels(program: Program, processor: Processor) -> tuple[str, list[Lau
     mali = Target({"kind": "opencl", "device": "mali", "max_num_threads": WORK_GROUP})
     scheduled = {name: for_mali(each) for name, each in program.kernels.items()}
     module = lowered(scheduled, mali.with_host(Target(processor.llvm)), *_SKIPPED_PASSES)
-    kernels = tirx.transform.Filter(lambda each: each.attrs["global_symbol"] not in scheduled)
-    source = codegen_build(finalize_device_passes()(kernels(module)), mali).inspect_source()
-    return source, [_launch(step, module) for step in program.steps]
+    launches = [_launch(step, module) for step in program.steps]
+    # One at a time, since TVM puts the prototypes of a whole module before each of its kernels.
+    kernels = [IRModule({name: module[name]}) for name in {each.kernel: None for each in launches}]
+    sources = [codegen_build(finalize_device_passes()(each), mali) for each in kernels]
+    return "".join(each.inspect_source() for each in sources), launches
 
 
 def _launch(step: Step, module: Any) -> Launch:
-    host, calls = module[step.kernel], list[Any]()
-    structural_walk(host.body, (Call, calls.append))
+    host, calls, views = module[step.kernel], list[Any](), list[Any]()
+    structural_walk(host.body, [(Call, calls.append), (tirx.DeclBuffer, views.append)])
     ((name, *given),) = [call.args for call in calls if call.op.name == "tirx.call_ffi_kernel"]
     kernel, passed = module[name.value], dict(zip(host.params, step.arguments, strict=True))
+    passed |= {view.buffer: passed[view.data.args[0]] for view in views}
     count = len(kernel.params)
     sizes = dict(zip(kernel.attrs["tirx.kernel_launch_params"], given[count:], strict=True))
 

@@ -1,8 +1,10 @@
 """How the heavy layers compute: channels last, with weights in the order in which they are read."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import tvm
 from numpy.typing import NDArray
 from tvm import relax, te, tirx
@@ -11,6 +13,7 @@ from mien.core.errors import ModelError
 from mien.edge.compiler.schedules import UNROLLED_TAPS, cpu_tile
 from mien.edge.processors import Processor
 
+LONGEST_SUM, DENSE_PARTS = 4096, 64
 _FUSES_WITH_WHAT_FOLLOWS = {"op_pattern": 4}
 
 
@@ -27,10 +30,11 @@ class Layers:
 
     def _convolution(self, builder: Any, call: Any) -> Any:
         image, kernel = call.args[0], _weights(call.args[1])
-        *window, depth, channels = kernel.shape
-        is_depthwise = call.attrs.groups > 1
-        if call.attrs.groups not in (1, channels * depth) or set(call.attrs.dilation) != {1}:
-            raise ModelError("it has a grouped or a dilated convolution")
+        if set(call.attrs.dilation) != {1}:
+            raise ModelError("it has a dilated convolution")
+        is_depthwise = kernel.shape[2:] == (1, call.attrs.groups)
+        kernel = kernel if is_depthwise else _ungrouped(kernel, call.attrs.groups)
+        *window, depth, _ = kernel.shape
         top, left, bottom, right = map(int, call.attrs.padding)
         if kernel[..., 0].size > UNROLLED_TAPS and top + left + bottom + right:
             # Beside so long a sum, a padded copy costs less than a test in each of its terms.
@@ -64,21 +68,31 @@ class Layers:
 
     def _dense(self, builder: Any, call: Any) -> Any:
         packed = self._packed(_weights(call.args[1]), call)
-        block = packed.shape[-1]
+        _, terms, block = packed.shape
+        # A long sum is cut into parts, or a GPU would have only a few work items for it.
+        parts = math.gcd(terms, DENSE_PARTS) if terms > LONGEST_SUM else 1
+        *rows, channels = call.ty.shape
 
         def dense(inputs: Any, weights: Any) -> Any:
-            k = te.reduce_axis((0, inputs.shape[-1]), "k")
-            return te.compute(
-                list(call.ty.shape),
-                lambda *at: te.sum(
-                    inputs[*at[:-1], k] * weights[at[-1] // block, k, at[-1] % block], axis=k
-                ),
-                "dense",
-            )
+            k = te.reduce_axis((0, terms // parts), "k")
 
-        return builder.call_te(
+            def element(*at: Any) -> Any:
+                term, c = at[0] * (terms // parts) + k if parts > 1 else k, at[-1]
+                weight = weights[c // block, term, c % block]
+                return te.sum(inputs[*at[-len(rows) - 1 : -1], term] * weight, axis=k)
+
+            return te.compute([*[parts] * (parts > 1), *rows, channels], element, "dense")
+
+        def total(sums: Any) -> Any:
+            k = te.reduce_axis((0, parts), "k")
+            return te.compute([*rows, channels], lambda *at: te.sum(sums[k, *at], axis=k), "total")
+
+        sums = builder.call_te(
             dense, call.args[0], relax.const(packed), primfunc_attrs=_FUSES_WITH_WHAT_FOLLOWS
         )
+        if parts == 1:
+            return sums
+        return builder.call_te(total, builder.emit(sums), primfunc_attrs=_FUSES_WITH_WHAT_FOLLOWS)
 
     def _packed(self, weights: NDArray[Any], call: Any) -> NDArray[Any]:
         """Each tile's channels side by side, so that its sum reads one stretch of memory."""
@@ -94,9 +108,17 @@ def _weights(argument: Any) -> NDArray[Any]:
     return values
 
 
+def _ungrouped(kernel: NDArray[Any], groups: int) -> NDArray[Any]:
+    """Zeros stand between the groups, so that a tile may span several."""
+    *_, depth, channels = kernel.shape
+    own = np.eye(groups, dtype=kernel.dtype).repeat(depth, 0).repeat(channels // groups, 1)
+    return np.tile(kernel, (1, 1, groups, 1)) * own
+
+
 def _clamped(index: Any, size: Any) -> Any:
     return tirx.max(tirx.min(index, size - 1), 0)
 
 
 def _zero_outside(value: Any, index: Any, size: Any) -> Any:
-    return tirx.Select(tirx.all(index >= 0, index < size), value, tirx.const(0, "float32"))
+    """Under a `Select`, TVM would drop the clamp, and its OpenCL would misread the condition."""
+    return value * tirx.Cast("float32", tirx.all(index >= 0, index < size))

@@ -1,13 +1,11 @@
 """Labelled expressions on disk, in the layouts in which they are published."""
 
-import csv
+import logging
 import random
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +13,11 @@ import numpy as np
 from mien.core.errors import DatasetError
 from mien.core.expressions import LABELS
 from mien.evaluation.expression_labels import CONTEMPT, Split, label_named, split_named
-from mien.evaluation.tables import reading
+from mien.evaluation.tables import reading, reading_headed, whole
 from mien.media.photos import PHOTO_SUFFIXES, Photo
 from mien.media.sources import files_below, visible_entries
+
+log = logging.getLogger(__name__)
 
 NO_VOTES = (0.0,) * len(LABELS)
 FER_SIDE = 48
@@ -72,6 +72,8 @@ def _with_splits(path: Path) -> list[Example]:
     """A split that the set lacks is a tenth of its training subjects."""
     examples = [each for each in _in_any_layout(path) if each.label != CONTEMPT]
     held_out = _held_out(examples)
+    if made := " or ".join(split.name.lower() for split in sorted(set(held_out.values()))):
+        log.info("%s has no %s split, so some of its training faces are held out", path, made)
     return [
         replace(each, split=held_out.get(each.subject, Split.TRAINING))
         if each.split in _UNRESERVED
@@ -123,45 +125,27 @@ def _class_folders(root: Path, split: Split | None) -> Iterator[Example]:
 def _fer2013(path: Path) -> Iterator[Example]:
     examples: list[Example] = []
     expected = "emotion (0 to 6, or its name), 2,304 pixels from 0 to 255, Usage"
-    with _table(path, {"emotion", "pixels"}, expected) as rows:
+    with reading_headed(path, {"emotion", "pixels"}, expected) as rows:
         for row in rows:
-            text, usage = row["emotion"].strip().removesuffix(".0"), row.get("usage")
-            label = label_named(LABELS[int(text)] if text.isdecimal() else text)
+            usage = row.get("usage")
             split = None if usage is None else split_named(usage)
             pixels = np.array(row["pixels"].split(), np.uint8).reshape(FER_SIDE, FER_SIDE)
-            if label is None or (usage is not None and split is None):
-                raise ValueError("not a label, or not a split")
+            if (label := label_named(row["emotion"])) is None:
+                label = range(len(LABELS))[whole(row["emotion"])]
+            if usage is not None and split is None:
+                raise ValueError("not a split")
             examples.append(Example(pixels, label, split, str(len(examples))))
     votes = _entry(path.parent, "fer2013new.csv")
     return _with_votes(examples, votes) if votes else iter(examples)
 
 
 def _with_votes(examples: list[Example], path: Path) -> Iterator[Example]:
-    with _table(path, {"usage"}, "FER+'s votes, in the rows of fer2013.csv") as rows:
+    with reading_headed(path, {"usage"}, "FER+'s votes, in the rows of fer2013.csv") as rows:
         for example, row in zip(examples, rows, strict=True):
             if split_named(row["usage"]) != example.split:
                 raise ValueError("the rows are in another order")
             counts = {label_named(name.removeprefix("votes_")): text for name, text in row.items()}
             yield replace(example, votes=tuple(float(counts[at]) for at in range(len(LABELS))))
-
-
-@contextmanager
-def _table(path: Path, needed: set[str], expected: str) -> Iterator[Iterator[dict[str, str]]]:
-    """Rows by their headings in lower case. A slip in the block names its line."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        lines = csv.reader(())
-        try:
-            first = file.readline()
-            lines = csv.reader(chain([first], file), delimiter=max(",;\t", key=first.count))
-            headings = [heading.strip().lower() for heading in next(lines)]
-            if missing := sorted(needed - set(headings)):
-                raise DatasetError(f"{path}: its first line must have the heading {missing[0]}")
-            filled = (fields for fields in lines if any(map(str.strip, fields)))
-            yield (dict(zip(headings, fields, strict=True)) for fields in filled)
-        except UnicodeDecodeError:
-            raise DatasetError(f"{path}: not UTF-8 text") from None
-        except (ValueError, LookupError, OverflowError, StopIteration, csv.Error):
-            raise DatasetError(f"{path}, line {lines.line_num}: expected {expected}") from None
 
 
 def _raf_db(root: Path, labels: Path) -> Iterator[Example]:
@@ -170,7 +154,7 @@ def _raf_db(root: Path, labels: Path) -> Iterator[Example]:
     with reading(labels / "list_patition_label.txt", "a photo that is here, and 1 to 7") as rows:
         for name, number in rows:
             stem = Path(name).stem
-            label = LABELS.index(dict(enumerate(RAF_LABELS, 1))[int(number)])
+            label = LABELS.index(dict(enumerate(RAF_LABELS, 1))[whole(number)])
             photo = photos.get(stem) or photos[f"{stem}_aligned"]
             yield Example(photo, label, split_named(stem), stem)
 
@@ -181,7 +165,8 @@ def _ck_plus(labels: Path, images: Path) -> Iterator[Example]:
         sequence = path.parent.relative_to(labels)
         frames = list(files_below(images / sequence, PHOTO_SUFFIXES))
         with reading(path, "an expression from 0 to 7") as rows:
-            peak = label_named(CK_LABELS[round(float(next(rows)[0]))]) or 0
+            peak = label_named(CK_LABELS[whole(next(rows)[0])])
+            assert peak is not None
         for frame in frames[:1]:
             yield Example(frame, LABELS.index("neutral"), subject=sequence.parts[0])
         for frame in frames[1:][-CK_PEAK_FRAMES:]:

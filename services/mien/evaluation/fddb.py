@@ -14,7 +14,7 @@ from mien.core.errors import DatasetError
 from mien.core.stages import Detector
 from mien.detection.detector import SURE_SCORE
 from mien.evaluation.report import Plot, Progress, Report, no_progress
-from mien.evaluation.tables import reading
+from mien.evaluation.tables import finite, reading, whole
 from mien.media.photos import read_photo
 
 MIN_OVERLAP = 0.5
@@ -34,13 +34,19 @@ def read_fddb(root: Path) -> dict[Path, list[Ellipse]]:
         with reading(fold, "a photo's name, its number of faces, and an ellipse for each") as rows:
             for (name,) in rows:
                 (count,) = next(rows)
-                faces = [next(rows) for _ in range(int(count))]
                 labels[root / "originalPics" / f"{name}.jpg"] = [
-                    Ellipse(*(float(face[field]) for field in range(5))) for face in faces
+                    _ellipse(next(rows)) for _ in range(whole(count))
                 ]
     if not any(labels.values()):
         raise DatasetError(f"{root}: no faces in FDDB-folds/*-ellipseList.txt")
     return labels
+
+
+def _ellipse(fields: list[str]) -> Ellipse:
+    major_radius, minor_radius, angle, x, y, *score = map(finite, fields)
+    if len(score) > 1 or min(major_radius, minor_radius) < 0:
+        raise ValueError("not an ellipse")
+    return Ellipse(major_radius, minor_radius, angle, x, y)
 
 
 def evaluate_fddb(root: Path, detector: Detector, progress: Progress = no_progress) -> Report:

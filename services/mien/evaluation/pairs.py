@@ -10,7 +10,7 @@ from mien.core.arrays import Flags, Floats, Integers
 from mien.core.errors import DatasetError
 from mien.evaluation.report import Plot, Report
 from mien.evaluation.subjects import SubjectEmbedder
-from mien.evaluation.tables import reading
+from mien.evaluation.tables import reading, whole
 
 FIRST_UNSEEN_FOLD = 8  # CFP's folds are its people in order, fifty each
 
@@ -30,12 +30,12 @@ def read_lfw(root: Path) -> dict[str, list[Pair]]:
     people = lfw_people_folder(root)
 
     def photo(name: str, number: str) -> Path:
-        return people / name / f"{name}_{int(number):04}.jpg"
+        return people / name / f"{name}_{whole(number):04}.jpg"
 
     pairs: list[Pair] = []
     layout = "'FOLDS PAIRS', then that many of 'NAME N N' and of 'NAME N NAME N' in each fold"
     with reading(root / "pairs.txt", layout) as rows:
-        folds, per_kind = map(int, next(rows))
+        folds, per_kind = map(whole, next(rows))
         for row in rows:
             same = len(row) == 3
             name, number, other, other_number = (*row[:2], row[0], row[2]) if same else row
@@ -51,7 +51,7 @@ def read_cfp(root: Path, *, unseen: bool = False) -> dict[str, list[Pair]]:
     views = {}
     for view in "FP":
         with reading(protocol / f"Pair_list_{view}.txt", "'NUMBER PATH'") as rows:
-            views[view] = {int(number): protocol / path for number, path in rows}
+            views[view] = {whole(number): protocol / path for number, path in rows}
     protocols: dict[str, list[Pair]] = {"ff": [], "fp": []}
     for name, pairs in protocols.items():
         first, second = (views[view] for view in name.upper())
@@ -61,7 +61,8 @@ def read_cfp(root: Path, *, unseen: bool = False) -> dict[str, list[Pair]]:
             for kind in ("same", "diff"):
                 with reading(folder / f"{kind}.txt", "two numbers from the pair lists") as rows:
                     pairs += [
-                        Pair(first[int(a)], second[int(b)], kind == "same", fold) for a, b in rows
+                        Pair(first[whole(a)], second[whole(b)], kind == "same", fold)
+                        for a, b in rows
                     ]
     return protocols
 

@@ -12,7 +12,7 @@ from mien.core.arrays import Floats
 from mien.core.errors import DatasetError
 from mien.core.results import Result
 from mien.evaluation.report import Plot, Progress, Report, no_progress
-from mien.evaluation.tables import reading
+from mien.evaluation.tables import finite, reading, whole
 from mien.media.sources import files_below
 from mien.media.video import VIDEO_SUFFIXES
 from mien.pipeline import Mien
@@ -24,24 +24,24 @@ FIGURES = {"idf1": "idf1", "switches": "num_switches", "found": "recall"}
 
 class Labels(NamedTuple):
     rows: Floats
-    """Frame from 0, identity, left, top, right, bottom, and whether the face counts there."""
+    """In order of frame, from 0; then identity, left, top, right, bottom, and whether it counts."""
     complete: bool
     """Whether every face is labelled, so that any other is a false one."""
 
 
 def read_labels(path: Path) -> Labels:
     """As OTB has them, for one face (Wu, Lim and Yang, 2013), or as MOTChallenge does."""
-    rows, complete = [], False
-    with reading(path, "'X Y WIDTH HEIGHT', or 'FRAME ID X Y WIDTH HEIGHT COUNTS'") as lines:
+    rows, columns = [], 0
+    layout = "'X Y WIDTH HEIGHT' on every line, or 'FRAME ID X Y WIDTH HEIGHT COUNTS' from frame 1"
+    with reading(path, layout) as lines:
         for number, line in enumerate(lines, 1):
-            complete = len(line) > 4
-            frame, who, x, y, width, height, counts = map(
-                float, line[:7] if complete else [str(number), "1", *line, "1"]
-            )
-            rows.append([frame - 1, who, x, y, x + width, y + height, counts])
-    if not rows:
-        raise DatasetError(f"{path}: no labels here")
-    return Labels(np.array(rows), complete)
+            columns = columns or len(line)
+            frame, who, *rest = line[:7] if columns > 4 else [str(number), "1", *line, "1"]
+            x, y, width, height, counts = map(finite, rest)
+            if len(line) != columns or not whole(frame):
+                raise ValueError("unlike the first line, or before the first frame")
+            rows.append([whole(frame) - 1, finite(who), x, y, x + width, y + height, counts])
+    return Labels(np.array(sorted(rows, key=lambda row: row[0])), complete=columns > 4)
 
 
 def evaluate_tracking(root: Path, mien: Mien, progress: Progress = no_progress) -> Report:
@@ -85,7 +85,8 @@ def _success(results: Iterable[Result], labels: Labels) -> Floats:
 
 def _overlaps(result: Result, labels: Labels) -> tuple[Floats, Floats]:
     """The frame's labels, and how much each overlaps each of its faces."""
-    rows = labels.rows[labels.rows[:, 0] == result.frame]
+    start, end = labels.rows[:, 0].searchsorted([result.frame, result.frame + 1])
+    rows = labels.rows[start:end]
     boxes = np.reshape([face.box for face in result.faces], (-1, 4))
     return rows, geometry.iou(rows[:, 2:6], boxes)
 

@@ -34,6 +34,8 @@ def labels(examples):
         lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n"),
         lambda text: text.replace(",", ";"),
         lambda text: text.replace("\n6,", "\n  \n6.0,"),
+        lambda text: "\n" + text.replace("\n6,", "\n6e+00,").replace(",", "\t"),
+        lambda text: text.replace("Usage", "Usage,notes").replace("Training", 'Training,"a; b"'),
         lambda text: text.replace("\n0,", "\nAnger,").replace(",", ", "),
     ],
 )
@@ -48,6 +50,7 @@ def test_fer2013_however_it_was_saved(tmp_path, saved):
     "bad",
     [
         ("7", *ROWS[0][1:]),
+        ("-1", *ROWS[0][1:]),
         ("0", "1 2 3", "Training"),
         ("0", "300 " * 2304, "Training"),
         (*ROWS[0][:2], "Soon"),
@@ -62,6 +65,14 @@ def test_a_bad_row_is_named(tmp_path, bad):
 def test_a_title_above_the_headings_is_named(tmp_path):
     with pytest.raises(DatasetError, match="first line must have the heading emotion"):
         read_examples(write(tmp_path, {"fer2013.csv": "My faces\n" + table(ROWS)}))
+
+
+def test_a_split_that_mien_had_to_make_is_mentioned(tmp_path, caplog):
+    caplog.set_level("INFO", "mien")
+    read_examples(write(tmp_path, {"fer2013.csv": table(ROWS)}))
+    assert not caplog.text
+    read_examples(write(tmp_path, {"fer2013.csv": table(ROWS * 5, "emotion,pixels,Set")}))
+    assert "has no validation or test split" in caplog.text
 
 
 def test_fer_plus_votes_must_be_in_the_same_order(tmp_path):

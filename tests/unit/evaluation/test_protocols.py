@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from mien.core.errors import DatasetError
 from mien.core.results import Face, Pose, Result
-from mien.evaluation.fddb import Ellipse, hits
+from mien.evaluation.fddb import Ellipse, hits, read_fddb
 from mien.evaluation.open_set import halves, search_rates, split_for_search
-from mien.evaluation.pairs import fold_accuracies, read_lfw
+from mien.evaluation.pairs import fold_accuracies, read_cfp, read_lfw
 from mien.evaluation.tracking import figures_of, read_labels, tally
 from tests.properties import seeded
 
@@ -45,6 +45,43 @@ def test_a_slip_in_a_table_names_its_line(tmp_path):
         read_labels(tmp_path / "boxes.txt")
 
 
+@pytest.mark.parametrize(
+    "slip",
+    [
+        "2;1;10,5;20;30;40;1",
+        "2;1;1 359;20;30;40;1",
+        '2;1;"1,359.5";20;30;40;1',
+        "2;1;;20;30;40;1",
+        "2;1;NaN;20;30;40;1",
+        "2;1;10;20;30;40;1;1",
+        "0;1;10;20;30;40;1",
+    ],
+)
+def test_a_box_that_could_be_misread_is_refused_and_quoted(tmp_path, slip):
+    (tmp_path / "boxes.txt").write_text(f"1;1;10;20;30;40;1\n{slip}\n")
+    with pytest.raises(DatasetError, match=f"line 2: expected .*; found '{slip}'"):
+        read_labels(tmp_path / "boxes.txt")
+
+
+def test_a_bad_ellipse_is_named_by_its_own_line(tmp_path):
+    (tmp_path / "FDDB-folds").mkdir()
+    (tmp_path / "FDDB-folds/1-ellipseList.txt").write_text("a\n2\n9,5 8 1 5 5 1\n9 8 1 5 5 1\n")
+    with pytest.raises(DatasetError, match=r"line 3: .*found '9,5 8"):
+        read_fddb(tmp_path)
+
+
+def test_pairs_from_a_spreadsheet_are_read_and_an_empty_file_is_refused(tmp_path):
+    (fold := tmp_path / "Protocol/Split/FF/01").mkdir(parents=True)
+    for view in "FP":
+        (tmp_path / f"Protocol/Pair_list_{view}.txt").write_text("1 a.jpg\n2 b.jpg\n")
+    (fold / "same.txt").write_text("1.0,2.0,,\n,,,\n")
+    (fold / "diff.txt").write_text("2e0,1e0\n")
+    assert [pair.first.name for pair in read_cfp(tmp_path)["ff"]] == ["a.jpg", "b.jpg"]
+    (fold / "diff.txt").write_text("\n")
+    with pytest.raises(DatasetError, match=r"diff\.txt is empty"):
+        read_cfp(tmp_path)
+
+
 def test_an_ellipse_is_hit_once():
     circle = Ellipse(20, 20, 0, 50, 50)
     boxes = np.array([[30.0, 30, 70, 70], [32, 32, 72, 72], [0, 0, 20, 20]])
@@ -56,7 +93,7 @@ def test_an_ellipse_is_hit_once():
     [
         ("0,0,9,9\n" * 5, [2 * 3 / (5 + 4), 1, 4 / 5]),  # the bystander is not labelled
         (
-            "".join(f"{n},7,0,0,9,9,{int(n < 5)}\n" for n in range(1, 6)),
+            "".join(f"{n},7,0,0,9,9,{int(n < 5)}\n" for n in range(5, 0, -1)),
             [2 * 3 / (4 + 8), 0, 3 / 4],
         ),
     ],

@@ -12,7 +12,6 @@ from mien.bus.connection import Bus
 from mien.core.errors import (
     DatasetError,
     JobError,
-    MediaError,
     SettingsError,
     UnknownJobError,
 )
@@ -157,15 +156,12 @@ def test_a_job_learns_from_an_uploaded_folder_of_people(trainer, thirty):
     trainer.shelf.remove(job.model)
 
 
-def test_mistakes_are_refused_before_a_job_is_queued(trainer, labelled, media, tmp_path):
-    damaged = shutil.copytree(labelled, tmp_path / "damaged")
-    (damaged / "val/FEAR/1.JPG").write_bytes(b"text")
+def test_mistakes_are_refused_before_a_job_is_queued(trainer, labelled, media):
     before = trainer.jobs()
     for arguments, more, error, words in [
         (("resnet", labelled), {}, SettingsError, "one of head"),
         (("head", labelled), {"options": {"epochs": 0}}, SettingsError, "from 1"),
         (("adapt", labelled), {}, SettingsError, "--target"),
-        (("head", damaged), {}, MediaError, "FEAR/1.JPG: not a photo"),
         (("head", media), {}, DatasetError, "too few"),
         (("sge", labelled), {"target": [media / "grace.jpg"]}, DatasetError, "1 clear faces"),
     ]:
@@ -174,6 +170,13 @@ def test_mistakes_are_refused_before_a_job_is_queued(trainer, labelled, media, t
     assert trainer.jobs() == before
     with pytest.raises(UnknownJobError):
         trainer.cancel(2**40)
+
+
+def test_an_unreadable_photo_is_left_out_of_a_job(trainer, labelled, tmp_path, caplog):
+    damaged = shutil.copytree(labelled, tmp_path / "damaged")
+    (damaged / "val/FEAR/1.JPG").write_bytes(b"text")
+    assert trainer.cancel(trainer.submit("head", damaged).id).data == "damaged, 31 faces"
+    assert "FEAR/1.JPG: not a photo" in caplog.text
 
 
 def test_an_upload_is_whole_or_absent_and_serves_several_jobs_only_if_kept(channel, trainer, media):
@@ -185,10 +188,12 @@ def test_an_upload_is_whole_or_absent_and_serves_several_jobs_only_if_kept(chann
     ]
     parts.append(UploadRequest(end="mine"))
     unlabelled = UploadRequest(example=Example(photo=photo, label="bored"))
+    unreadable = UploadRequest(example=Example(photo=Image(file=b"a"), label="sad", split="val"))
     for sent, words in (
         (parts[:-1], "then `end`"),
         (parts[-1:], "examples"),
         ([unlabelled], "label"),
+        ([unreadable], "not a photo"),
     ):
         with pytest.raises(grpc.RpcError, match=words):
             training.Upload(iter(sent))

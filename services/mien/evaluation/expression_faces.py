@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from mien.core.arrays import Flags, Floats, Integers, Pixels
-from mien.core.concurrency import map_ordered
 from mien.core.faces import Detections
 from mien.core.picture import Picture, RgbPicture
 from mien.core.stages import Detector
@@ -20,8 +19,10 @@ from mien.evaluation.expression_labels import Split
 from mien.evaluation.expression_sets import Example
 from mien.evaluation.report import Progress, no_progress
 from mien.evaluation.subjects import most_central
+from mien.evaluation.unreadable import map_readable, stop
 from mien.expression.framing import grey
 from mien.media.photos import read_photo
+from mien.media.sources import ErrorHandler
 from mien.models.registry import YUNET
 from mien.models.runtime import Runtime
 
@@ -69,14 +70,16 @@ def frame_faces(
     return LabelledFaces.stack(progress(frame_each(examples, runtime), len(examples)))
 
 
-def frame_each(examples: Iterable[Example], runtime: Runtime) -> Iterator[LabelledFace]:
+def frame_each(
+    examples: Iterable[Example], runtime: Runtime, on_error: ErrorHandler = stop
+) -> Iterator[LabelledFace]:
     detector = PhotoDetector(YuNet(runtime.load(YUNET)), LEAST_FACE, FAINT_SCORE)
 
     def framed(example: Example) -> LabelledFace:
         assert example.split is not None
         return LabelledFace(_crop(detector, example), example.label, example.votes, example.split)
 
-    return map_ordered(framed, examples)
+    return map_readable(framed, examples, on_error)
 
 
 def resized(picture: Picture, side: int) -> Pixels:

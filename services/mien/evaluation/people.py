@@ -9,15 +9,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mien.core.arrays import Floats, Integers, Pixels
-from mien.core.concurrency import map_ordered
 from mien.core.errors import DatasetError
 from mien.core.spooling import spooled
 from mien.core.stages import Detector
 from mien.evaluation.expression_labels import Split
 from mien.evaluation.pairs import lfw_people_folder
 from mien.evaluation.subjects import central_face
+from mien.evaluation.unreadable import map_readable, stop
 from mien.media.photos import Photo
-from mien.media.sources import photos_by_person
+from mien.media.sources import ErrorHandler, photos_by_person
 
 FEWEST_PEOPLE = 30
 MOST_VALIDATION_PEOPLE, MOST_TEST_PEOPLE, MOST_HELD_OUT_PHOTOS = 100, 200, 16
@@ -95,11 +95,13 @@ def check_enough_people(label: object, owners: Integers | list[int]) -> None:
         )
 
 
-def align_each(photos: Iterable[PersonPhoto], detector: Detector) -> Iterator[PersonFace | None]:
+def align_each(
+    photos: Iterable[PersonPhoto], detector: Detector, on_error: ErrorHandler = stop
+) -> Iterator[PersonFace | None]:
     """None for a photo without a face."""
 
     def aligned(each: PersonPhoto) -> PersonFace | None:
         face = central_face(each.photo, detector)
         return PersonFace(face.crops[0], each.owner, face.yaws[0]) if len(face) else None
 
-    return map_ordered(aligned, photos)
+    return map_readable(aligned, photos, on_error)

@@ -13,11 +13,13 @@ from pathlib import Path
 from google.protobuf.empty_pb2 import Empty
 
 from mien.core.errors import DatasetError, MediaError, UnknownJobError
-from mien.evaluation.expression_sets import read_examples
-from mien.evaluation.people import read_people
+from mien.evaluation import people
+from mien.evaluation.expression_sets import Example, read_examples
 from mien.evaluation.report import Progress, no_progress
+from mien.evaluation.unreadable import leave_out, map_readable
 from mien.gateway.client import Client
 from mien.gateway.outbox import Outbox
+from mien.media.photos import Photo, read_photo
 from mien.media.sources import Source, Still, path_of
 from mien.pipeline.interface import PathLike
 from mien.serving.pictures import encode_photo
@@ -92,18 +94,35 @@ def _request(job: int) -> JobRequest:
 def _labelled_parts(data: Path, subject: Subject, progress: Progress) -> Iterator[UploadRequest]:
     if subject is Subject.EXPRESSIONS:
         examples = read_examples(data)
-        return (UploadRequest(example=encode_example(e)) for e in progress(examples, len(examples)))
-    photos = read_people(data)
-    return (
-        UploadRequest(portrait=PersonPhoto(photo=encode_photo(photo), person=owner))
-        for photo, owner in progress(photos, len(photos))
-    )
+        return map_readable(_example_part, progress(examples, len(examples)), leave_out)
+    photos = people.read_people(data)
+    return map_readable(_portrait_part, progress(photos, len(photos)), leave_out)
+
+
+def _example_part(example: Example) -> UploadRequest:
+    _checked(example.photo)
+    return UploadRequest(example=encode_example(example))
+
+
+def _portrait_part(portrait: people.PersonPhoto) -> UploadRequest:
+    photo = encode_photo(_checked(portrait.photo))
+    return UploadRequest(portrait=PersonPhoto(photo=photo, person=portrait.owner))
+
+
+def _still_part(still: Still) -> UploadRequest:
+    return UploadRequest(photo=encode_photo(_checked(still.photo)))
+
+
+def _checked(photo: Photo) -> Photo:
+    """A stack refuses a whole upload for one photo that it cannot read."""
+    read_photo(photo)
+    return photo
 
 
 def _parts_of(source: Source) -> Iterator[UploadRequest]:
     """Refuses at once what cannot be sent, and reads the rest only when it is its turn."""
     if isinstance(source, Still):
-        return (UploadRequest(photo=encode_photo(photo)) for photo in [source.photo])
+        return map_readable(_still_part, [source], leave_out)
     if not (path := path_of(source)):
         raise DatasetError(f"{source.label}: footage for a stack must be in files")
     return _parts_of_video(path)

@@ -10,11 +10,12 @@ import numpy as np
 from mien.core.arrays import Pixels
 from mien.core.errors import DatasetError
 from mien.core.faces import Faces
+from mien.evaluation.unreadable import map_readable, stop
 from mien.expression.following import SAMPLE_SECONDS, readable
 from mien.expression.framing import grey
 from mien.media.camera import Camera
 from mien.media.photos import read_photo
-from mien.media.sources import Source, SourceLike, Still, find_sources
+from mien.media.sources import ErrorHandler, Source, SourceLike, Still, find_sources
 from mien.pipeline.analysis import Stages
 
 Footage: TypeAlias = SourceLike | list[SourceLike] | tuple[SourceLike, ...]
@@ -30,11 +31,11 @@ def recordings(given: Footage) -> list[Source]:
     return sources
 
 
-def faces_in(sources: Iterable[Source], stages: Stages) -> Pixels:
+def faces_in(sources: Iterable[Source], stages: Stages, on_error: ErrorHandler = stop) -> Pixels:
     """Grey crops, a few a second. Of very long footage, an even sample that is always the same."""
     kept: list[Pixels] = []
     chance = random.Random(0)
-    seen = (faces for source in sources for faces in _sampled(source, stages))
+    seen = (faces for source in sources for faces in _sampled(source, stages, on_error))
     crops = (grey(crop) for faces in seen for crop in faces.crops[readable(faces)])
     for count, crop in enumerate(crops):
         if count < MOST_FACES:
@@ -48,9 +49,9 @@ def faces_in(sources: Iterable[Source], stages: Stages) -> Pixels:
     return np.array(kept)
 
 
-def _sampled(source: Source, stages: Stages) -> Iterator[Faces]:
+def _sampled(source: Source, stages: Stages, on_error: ErrorHandler) -> Iterator[Faces]:
     if isinstance(source, Still):
-        yield stages.detector.detect(read_photo(source.photo))
+        yield from map(stages.detector.detect, map_readable(read_photo, [source.photo], on_error))
         return
     due = 0.0
     with closing(stages.new_follower(False).follow(source.frames())) as sightings:

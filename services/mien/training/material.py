@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from mien.core.arrays import Pixels
 from mien.core.errors import SettingsError
-from mien.evaluation.expression_faces import LabelledFaces, frame_faces
-from mien.evaluation.expression_sets import read_examples
+from mien.evaluation.expression_faces import LabelledFaces, frame_each
+from mien.evaluation.expression_sets import check_enough, read_examples
 from mien.evaluation.people import People, PersonFace, align_each, check_enough_people, read_people
 from mien.evaluation.report import Progress
+from mien.evaluation.unreadable import leave_out
 from mien.media.sources import Source
 from mien.pipeline import Mien
 from mien.training.footage import faces_in
@@ -76,11 +77,13 @@ def from_folder(
     target = None
     if subject is Subject.EXPRESSIONS:
         examples = read_examples(data)  # the quickest to refuse comes first
-        target = faces_in(footage, mien.stages) if footage else None
-        faces = frame_faces(examples, mien.runtime, progress)
+        target = faces_in(footage, mien.stages, leave_out) if footage else None
+        framed = list(progress(frame_each(examples, mien.runtime, leave_out), len(examples)))
+        check_enough(data, [(face.label, face.split) for face in framed])
+        faces = LabelledFaces.stack(framed)
     else:
         photos = read_people(data)
-        aligned = progress(align_each(photos, mien.detector()), len(photos))
+        aligned = progress(align_each(photos, mien.detector(), leave_out), len(photos))
         faces = People.spool(filter(None, aligned), scratch)
         check_enough_people(data, faces.owners)
     return Material(described(data.resolve().name, len(faces)), faces, target)

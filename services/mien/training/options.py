@@ -17,7 +17,6 @@ from mien.training.recipes.recipe import Recipe
 from mien.training.recipes.refine import Refine
 from mien.training.recipes.siamese import Siamese
 from mien.training.recipes.transfer import Adapt, Sge
-from mien.training.trunks import inception_file
 
 RECIPES: dict[str, type[Recipe[Any]]] = {
     "head": Head,
@@ -64,12 +63,7 @@ def settled(
         raise SettingsError(f"{recipe} needs footage of your camera, as its --target")
     if RECIPES[recipe].footage == "refused" and has_footage:
         raise SettingsError(f"{recipe} learns only from labelled faces, and takes no --target")
-    if options.get("trunk") == "inception":
-        inception_file(mien.settings)
-    if (start := options.get("start")) is not None:
-        shelf = mien.shelf
-        options["start"] = shelf.active_name() if start == "active" else shelf.model(start).name
-    return options
+    return RECIPES[recipe].settle(options, mien)
 
 
 def _is_option(option: Field[Any]) -> bool:

@@ -25,7 +25,6 @@ from mien.training.options import RECIPES, options_of, settled
 from mien.training.recipes.expression import ExpressionRecipe
 from mien.training.recipes.onward import Onward
 from mien.training.recipes.recipe import Product, Recipe
-from mien.training.recipes.siamese import Siamese
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,11 @@ def course_of(
     mien: Mien, recipe: str, options: Mapping[str, Any], material: Material
 ) -> tuple[Recipe[Any], Card]:
     """With the card of the model that it will make, as yet without a score."""
-    given: dict[str, Any] = {"faces": material.faces, "runtime": mien.runtime}
+    given: dict[str, Any] = {
+        "faces": material.faces,
+        "runtime": mien.runtime,
+        "settings": mien.settings,
+    }
     network, inherited, data = recipe, {}, material.description
     if "start" in options:
         parent = mien.shelf.model(options["start"])
@@ -103,8 +106,6 @@ def course_of(
     if material.target is not None:
         given["target"] = material.target
         data += f", and {len(material.target):,} from footage"
-    if RECIPES[recipe] is Siamese:
-        given["settings"] = mien.settings
     card = Card(recipe, {**options, **inherited}, data, 0, network, on_trunk=False)
     return RECIPES[recipe](**given, **options), replace(card, gallery_until=material.gallery_until)
 

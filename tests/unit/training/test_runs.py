@@ -8,6 +8,7 @@ import torch
 
 from examples.scenes import scene
 from mien.core.errors import DatasetError, ModelError, SettingsError
+from mien.core.settings import Settings
 from mien.evaluation.expression_faces import frame_faces
 from mien.evaluation.expression_sets import read_examples
 from mien.shelf import active
@@ -24,7 +25,9 @@ def course(labelled, runtime):
     def make(recipe, target=None, **options):
         unlabelled = {} if target is None else {"target": target}
         chosen = options_of(recipe, {"batch_size": 8} | options)
-        return RECIPES[recipe](faces=faces, runtime=runtime, **unlabelled, **chosen)
+        return RECIPES[recipe](
+            faces=faces, runtime=runtime, settings=Settings(), **unlabelled, **chosen
+        )
 
     return make
 

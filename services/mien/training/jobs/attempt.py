@@ -16,6 +16,7 @@ from mien.core.errors import MienError, UnavailableError
 from mien.pipeline import Mien
 from mien.serving.children import die_with_parent
 from mien.serving.chores import Chore
+from mien.shelf.runs import LOCK
 from mien.training.jobs.board import LEASE_SECONDS, OUTAGE_STATUS, Attempt, JobBoard
 from mien.training.jobs.uploads import Uploads
 from mien.training.material import Material, from_gallery
@@ -72,7 +73,7 @@ def run_attempt(mien: Mien, attempt: Attempt, folder: Path) -> None:
         else:
             material = from_gallery(mien.gallery, folder)
         with (
-            FileLock(folder / "lock"),  # an earlier attempt may be only suspended
+            FileLock(folder / LOCK),  # an earlier attempt may be only suspended
             run_recipe(mien, recipe, options, material, folder, heartbeat.note) as product,
         ):
             board.succeed(attempt, product.model, product.report, activate=product.activate)

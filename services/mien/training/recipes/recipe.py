@@ -3,14 +3,16 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from mien.core.arrays import Integers
+from mien.core.settings import Settings
 from mien.evaluation.report import Report
 from mien.models.runtime import Runtime
 from mien.models.trained import Card, TrainedModel
+from mien.pipeline import Mien
 from mien.shelf.models import ModelShelf
 from mien.training.loop import Course, Net
 from mien.training.material import Subject
@@ -28,6 +30,7 @@ class Product(NamedTuple):
 @dataclass(kw_only=True)
 class Recipe(Course[Net]):
     runtime: Runtime
+    settings: Settings
     scratch: Path | None = None
     """A folder for large temporary files."""
 
@@ -39,6 +42,11 @@ class Recipe(Course[Net]):
     learns_from: ClassVar[Subject]
     footage: ClassVar[str] = "refused"
     """Unlabelled footage is `refused`, `optional` or `needed`."""
+
+    @classmethod
+    def settle(cls, options: dict[str, Any], mien: Mien) -> dict[str, Any]:
+        """Before any work: refuse the options that cannot be met, and pin those that may move."""
+        return options
 
     @abstractmethod
     def finish(self, network: Net, card: Card, shelf: ModelShelf) -> Product:

@@ -15,12 +15,12 @@ from torch.nn import functional
 
 from mien.core.arrays import Integers, Pixels
 from mien.core.concurrency import map_ordered
-from mien.core.settings import Settings
 from mien.core.spooling import spooled
 from mien.evaluation.expression_labels import Split
 from mien.evaluation.held_out import PairScores, filmed, through_a_poor_camera
 from mien.models.runtime import Network
 from mien.models.trained import BareModel
+from mien.pipeline import Mien
 from mien.training.augmentation import varied
 from mien.training.export import chained, to_onnx
 from mien.training.loop import Batch
@@ -28,7 +28,7 @@ from mien.training.losses.identity import contrastive
 from mien.training.material import Subject
 from mien.training.nets.attention import ATTENTION
 from mien.training.recipes.embedder import EmbedderRecipe
-from mien.training.trunks import TRUNKS, Trunk
+from mien.training.trunks import TRUNKS, Trunk, inception_file
 
 MARGIN = 1
 RADIUS = 1 / math.sqrt(2)  # at which the margin is the distance between unrelated faces
@@ -45,8 +45,6 @@ class Siamese(EmbedderRecipe[nn.Module]):
     way, a trunk that already knows faces only learns to make all of them alike.
     """
 
-    settings: Settings
-
     epochs: int = 10
     batch_size: int = 64
     learning_rate: float = 2e-4
@@ -55,6 +53,12 @@ class Siamese(EmbedderRecipe[nn.Module]):
 
     learns_from = Subject.GALLERY
     activates_if_better = True
+
+    @classmethod
+    def settle(cls, options: dict[str, Any], mien: Mien) -> dict[str, Any]:
+        if options["trunk"] == "inception":
+            inception_file(mien.settings)
+        return options
 
     def network(self) -> nn.Module:
         attention = ATTENTION[self.attention](self._trunk.channels)

@@ -4,8 +4,8 @@ import torch
 
 from benchmarks.common import report, scratch_engine
 from benchmarks.training import cfp_people, fitted
-from mien.evaluation.expression_labels import Split
 from mien.evaluation.people import People
+from mien.evaluation.splits import Split
 from mien.pipeline import Mien
 from mien.training.material import Material
 from mien.training.options import options_of

@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.common import data_folder, report
 from benchmarks.training import fitted
 from mien.evaluation.expression_faces import LabelledFaces, frame_faces
-from mien.evaluation.expression_labels import Split
 from mien.evaluation.expression_sets import read_examples
+from mien.evaluation.splits import Split
 from mien.pipeline import Mien
 from mien.training.material import Material
 from mien.training.options import settled

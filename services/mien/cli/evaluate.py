@@ -8,10 +8,10 @@ import typer
 
 from mien.cli import terminal
 from mien.cli.options import Json, engine, needing, with_settings
+from mien.cli.reports import REPORTS, Out, publish
 
 if TYPE_CHECKING:
-    from mien.evaluation.open_set import People
-    from mien.evaluation.report import Report
+    from mien.evaluation.folders import PhotosByPerson
     from mien.evaluation.subjects import SubjectEmbedder
     from mien.pipeline import Mien
 
@@ -20,8 +20,6 @@ app = typer.Typer(
 )
 
 Dataset = Annotated[Path, typer.Argument(exists=True, file_okay=False, help="The set's folder.")]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the figures and plots go.")]
-REPORTS = Path("reports")
 
 
 @app.command()
@@ -95,9 +93,9 @@ def calibrate(
     context: typer.Context, dataset: Dataset, out: Out = REPORTS, as_json: Json = False
 ) -> None:
     """Fit the threshold's curve on one half of a folder of people."""
-    from mien.evaluation import open_set
+    from mien.evaluation import calibration
 
-    publish(open_set.calibrate(_halves(dataset)[0], _subjects(context)), out, as_json)
+    publish(calibration.calibrate(_halves(dataset)[0], _subjects(context)), out, as_json)
 
 
 @app.command()
@@ -133,8 +131,8 @@ def fer2013(
 ) -> None:
     """Expression on the test split of FER2013, or of any set that `mien train` reads."""
     from mien.evaluation.expression import evaluate_expressions
-    from mien.evaluation.expression_labels import Split
     from mien.evaluation.expression_sets import read_split
+    from mien.evaluation.splits import Split
 
     split = Split.VALIDATION if validation else Split.TEST
     mien = engine(context)
@@ -143,12 +141,11 @@ def fer2013(
     publish(evaluate_expressions(examples, chosen, mien, terminal.with_progress), out, as_json)
 
 
-def _halves(dataset: Path) -> "tuple[People, People]":
+def _halves(dataset: Path) -> "tuple[PhotosByPerson, PhotosByPerson]":
+    from mien.evaluation.folders import people_in
     from mien.evaluation.open_set import halves
-    from mien.evaluation.pairs import lfw_people_folder
-    from mien.media.sources import photos_by_person
 
-    return halves(photos_by_person(lfw_people_folder(dataset)))
+    return halves(people_in(dataset))
 
 
 def _scratch(context: typer.Context) -> "Mien":
@@ -170,12 +167,3 @@ def _subjects(context: typer.Context) -> "SubjectEmbedder":
 
     mien = _scratch(context)
     return SubjectEmbedder(mien.detector(FAINT_SCORE), mien.stages.embedder, terminal.with_progress)
-
-
-def publish(report: "Report", out: Path, as_json: bool) -> None:
-    if as_json:
-        print(report.to_json())
-    else:
-        rows = [(name.replace("_", " "), round(value, 4)) for name, value in report.figures.items()]
-        terminal.table([report.name, ""], rows)
-    terminal.note("Wrote " + ", ".join(map(str, report.save(out))))

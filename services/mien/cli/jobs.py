@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mien.cli import terminal
-from mien.cli.evaluate import REPORTS, Out, publish
 from mien.cli.options import Json, training_client, with_settings
+from mien.cli.reports import REPORTS, Out, announce
 from mien.core.errors import JobError
 from mien.core.files import replacing
 
@@ -86,18 +86,6 @@ def follow(client: "TrainingClient", number: int) -> "Report":
         reason = f"failed: {job.error}" if job.error else f"was {job.state}"
         raise JobError(f"job {number} {reason}")
     return job.report
-
-
-def announce(report: "Report", out: Path, as_json: bool) -> None:
-    if report.figures.get("activated"):
-        terminal.note(f"Activated {report.name}, which did better on the held-out people")
-    elif report.figures.get("calibrated") == 0:
-        terminal.warn(f"{report.name} cannot tell people apart well enough to be activated")
-    elif report.figures.get("beats_active_model") == 0:
-        terminal.note(f"Registered {report.name}. It did not clearly beat the active embedder.")
-    else:
-        terminal.registered(report.name)
-    publish(report, out, as_json)
 
 
 def as_dict(job: "Job") -> dict[str, object]:

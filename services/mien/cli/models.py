@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mien.cli import terminal
-from mien.cli.evaluate import REPORTS, Out
-from mien.cli.jobs import announce
 from mien.cli.options import Json, engine, interface, local_settings, needing, server, with_settings
+from mien.cli.reports import REPORTS, Out, announce
 from mien.core.errors import SettingsError
 from mien.core.settings import Settings
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import typer
 
 from mien.cli import jobs, terminal
-from mien.cli.evaluate import REPORTS, Out
 from mien.cli.options import Json, engine, needing, server, training_client
+from mien.cli.reports import REPORTS, Out, announce
 from mien.core.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def train(
     if not server(context):
         if detach:
             raise SettingsError("--detach is for a job on a stack, and needs --server")
-        return jobs.announce(_train_here(context, plan), out, as_json)
+        return announce(_train_here(context, plan), out, as_json)
     client = training_client(context)
     job = client.submit(
         recipe, dataset, target=plan.target, options=options, progress=terminal.with_progress
@@ -61,7 +61,7 @@ def train(
     if detach:
         return print(json.dumps(jobs.as_dict(job)) if as_json else job.id)
     terminal.note(f"Queued job {job.id}")
-    return jobs.announce(jobs.follow(client, job.id), out, as_json)
+    return announce(jobs.follow(client, job.id), out, as_json)
 
 
 class _Plan(NamedTuple):

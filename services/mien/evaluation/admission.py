@@ -9,11 +9,10 @@ from mien.core.calibration import Calibration
 from mien.core.errors import DatasetError, ModelError
 from mien.core.faces import CROP_SIDE
 from mien.embedding.embedder import FaceEmbedder
-from mien.evaluation.open_set import CHECK_RATE, calibrate
-from mien.evaluation.pairs import lfw_people_folder
+from mien.evaluation.calibration import CHECK_RATE, calibrate
+from mien.evaluation.folders import people_in
 from mien.evaluation.report import Progress, Report, no_progress
 from mien.evaluation.subjects import SubjectEmbedder
-from mien.media.sources import photos_by_person
 from mien.models.foreign import prepare_foreign
 from mien.models.registry import SFACE
 from mien.models.runtime import Runtime
@@ -28,7 +27,7 @@ DIMENSIONS = range(32, 4097, 4)  # the index packs four numbers in a byte
 
 def add_embedder(mien: Mien, file: Path, folder: Path, progress: Progress = no_progress) -> Report:
     """Calibrate an ONNX file on a folder of people, and register it under the report's name."""
-    people = photos_by_person(lfw_people_folder(folder))
+    people = people_in(folder)
     if sum(len(photos) > 1 for photos in people.values()) < FEWEST_SECOND_PHOTOS:
         raise DatasetError(
             f"{folder}: it takes {FEWEST_SECOND_PHOTOS} people with two photos or more"

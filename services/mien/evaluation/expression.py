@@ -12,7 +12,7 @@ from mien.core.expressions import LABELS
 from mien.core.picture import RgbPicture
 from mien.core.stages import Detector, ExpressionReader
 from mien.evaluation.expression_faces import LabelledFaces, frame_faces, resized
-from mien.evaluation.expression_sets import Example
+from mien.evaluation.expression_layouts import Example
 from mien.evaluation.report import Confusion, Progress, Report
 from mien.evaluation.subjects import most_central
 from mien.expression.classifier import Classifier

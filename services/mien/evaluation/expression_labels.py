@@ -1,15 +1,7 @@
 """The ways in which expression sets spell their labels and their splits."""
 
-from enum import IntEnum
-
 from mien.core.expressions import LABELS
-
-
-class Split(IntEnum):
-    TRAINING = 0
-    VALIDATION = 1
-    TEST = 2
-
+from mien.evaluation.splits import Split
 
 CONTEMPT = -1
 """Some sets have this eighth class. Its faces are left out."""

@@ -9,7 +9,7 @@ import numpy as np
 from mien.core.arrays import Floats, Integers, Pixels
 from mien.core.calibration import Calibration
 from mien.core.faces import CROP_SIDE
-from mien.evaluation.open_set import FEWEST_PAIRS
+from mien.evaluation.calibration import FEWEST_PAIRS
 from mien.models.registry import SFACE
 
 COMPARED_AT_RATE = 0.01

@@ -1,66 +1,33 @@
-"""Strangers: fitting the threshold on one half of a set's people, and testing it on the other."""
+"""Searching a gallery for people who are enrolled, and for strangers."""
 
 import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
-from mien.core.calibration import Calibration
 from mien.core.errors import DatasetError, MienError
 from mien.core.results import Face, Result
+from mien.evaluation.folders import PhotosByPerson
 from mien.evaluation.report import Plot, Progress, Report, no_progress
-from mien.evaluation.subjects import SubjectEmbedder, most_central
+from mien.evaluation.subjects import most_central
 from mien.media.photos import read_photo
 from mien.pipeline import Mien
 
-People: TypeAlias = Mapping[str, Sequence[Path]]
 Probe: TypeAlias = tuple[str | None, Path]
 """The right answer, and a photo."""
 
-FEWEST_PAIRS = 10_000
-CHECK_RATE = 1e-3
-MOST_PHOTOS = 8_000  # 32 million pairs
 
-
-def halves(people: People) -> tuple[People, People]:
+def halves(people: PhotosByPerson) -> tuple[PhotosByPerson, PhotosByPerson]:
     """The people to calibrate on, and the people to report on."""
     names = sorted(name for name, photos in people.items() if photos)
-    return {name: people[name] for name in names[0::2]}, {
-        name: people[name] for name in names[1::2]
-    }
+    fitted, reported = ({name: people[name] for name in names[start::2]} for start in (0, 1))
+    return fitted, reported
 
 
-def calibrate(people: People, subjects: SubjectEmbedder) -> Report:
-    photos = [(owner, path) for owner, paths in enumerate(people.values()) for path in paths]
-    if len(photos) > MOST_PHOTOS:
-        photos = random.Random(0).sample(photos, MOST_PHOTOS)
-    vectors = subjects.embed([path for _, path in photos])
-    found = vectors.any(axis=1)
-    vectors, owners = vectors[found], np.array([owner for owner, _ in photos])[found]
-    every_pair = vectors @ vectors.T
-    similarities = every_pair[owners[:, None] < owners]
-    if len(similarities) < FEWEST_PAIRS:
-        raise DatasetError(
-            f"a calibration needs {FEWEST_PAIRS:,} pairs of different people, or about 150 people; "
-            f"there are {len(similarities):,}"
-        )
-    calibration = Calibration.fit(similarities)
-    rates = np.geomspace(1 / len(similarities), 0.1, 60)
-    curves = {
-        "measured": (rates, np.quantile(similarities, 1 - rates)),
-        "fitted": (rates, np.array([calibration.threshold(rate) for rate in rates])),
-    }
-    figures = {"people": len(people), "pairs": len(similarities), **vars(calibration)}
-    if len(alike := every_pair[np.triu(owners[:, None] == owners, 1)]):
-        figures["same_person_accepted"] = float((alike >= calibration.threshold(CHECK_RATE)).mean())
-    plot = Plot("tail", "share of pairs of different people", "similarity", curves, log_x=True)
-    return Report("calibration", figures, [plot])
-
-
-def split_for_search(people: People, enrolled: int) -> tuple[People, list[Probe]]:
+def split_for_search(people: PhotosByPerson, enrolled: int) -> tuple[PhotosByPerson, list[Probe]]:
     """One photo each of the people to enrol, and every other photo with its right answer."""
     if not 0 < enrolled < len(people):
         raise DatasetError(f"of these {len(people)} people, some must be enrolled and some not")
@@ -75,13 +42,13 @@ def split_for_search(people: People, enrolled: int) -> tuple[People, list[Probe]
 
 
 def evaluate_search(
-    people: People, enrolled: int, mien: Mien, progress: Progress = no_progress
+    people: PhotosByPerson, enrolled: int, mien: Mien, progress: Progress = no_progress
 ) -> Report:
     return search("strangers", *split_for_search(people, enrolled), mien, progress)
 
 
 def search(
-    name: str, references: People, probes: Sequence[Probe], mien: Mien, progress: Progress
+    name: str, references: PhotosByPerson, probes: Sequence[Probe], mien: Mien, progress: Progress
 ) -> Report:
     """Enrol into an empty gallery and search it, as a user would. A refusal counts as a miss."""
     outcomes = progress(mien.enroll_each(references), len(references))

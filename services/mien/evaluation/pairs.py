@@ -8,6 +8,7 @@ import numpy as np
 
 from mien.core.arrays import Flags, Floats, Integers
 from mien.core.errors import DatasetError
+from mien.evaluation.folders import people_folder
 from mien.evaluation.report import Plot, Report
 from mien.evaluation.subjects import SubjectEmbedder
 from mien.evaluation.tables import reading, whole
@@ -22,12 +23,8 @@ class Pair(NamedTuple):
     fold: int
 
 
-def lfw_people_folder(root: Path) -> Path:
-    return next((root / name for name in ("images", "lfw") if (root / name).is_dir()), root)
-
-
 def read_lfw(root: Path) -> dict[str, list[Pair]]:
-    people = lfw_people_folder(root)
+    people = people_folder(root)
 
     def photo(name: str, number: str) -> Path:
         return people / name / f"{name}_{whole(number):04}.jpg"

@@ -12,12 +12,12 @@ from mien.core.arrays import Floats, Integers, Pixels
 from mien.core.errors import DatasetError
 from mien.core.spooling import spooled
 from mien.core.stages import Detector
-from mien.evaluation.expression_labels import Split
-from mien.evaluation.pairs import lfw_people_folder
+from mien.evaluation.folders import people_in
+from mien.evaluation.splits import Split
 from mien.evaluation.subjects import central_face
 from mien.evaluation.unreadable import map_readable, stop
 from mien.media.photos import Photo
-from mien.media.sources import ErrorHandler, photos_by_person
+from mien.media.sources import ErrorHandler
 
 FEWEST_PEOPLE = 30
 MOST_VALIDATION_PEOPLE, MOST_TEST_PEOPLE, MOST_HELD_OUT_PHOTOS = 100, 200, 16
@@ -81,7 +81,7 @@ class People:
 
 
 def read_people(folder: Path) -> list[PersonPhoto]:
-    people = photos_by_person(lfw_people_folder(folder)).values()
+    people = people_in(folder).values()
     photos = [PersonPhoto(path, owner) for owner, paths in enumerate(people) for path in paths]
     check_enough_people(folder, [photo.owner for photo in photos])
     return photos

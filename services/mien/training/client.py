@@ -14,7 +14,8 @@ from google.protobuf.empty_pb2 import Empty
 
 from mien.core.errors import DatasetError, MediaError, UnknownJobError
 from mien.evaluation import people
-from mien.evaluation.expression_sets import Example, read_examples
+from mien.evaluation.expression_layouts import Example
+from mien.evaluation.expression_sets import read_examples
 from mien.evaluation.report import Progress, no_progress
 from mien.evaluation.unreadable import leave_out, map_readable
 from mien.gateway.client import Client

@@ -4,8 +4,8 @@ import pytest
 
 from mien.core.errors import DatasetError
 from mien.core.expressions import LABELS
-from mien.evaluation.expression_labels import Split
 from mien.evaluation.expression_sets import read_examples, read_split
+from mien.evaluation.splits import Split
 
 USAGES = "Training", "PublicTest", "PrivateTest"
 ROWS = [(str(label), " ".join([str(label)] * 2304), usage) for usage in USAGES for label in (0, 6)]

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from mien.core.calibration import Calibration
 from mien.core.errors import ModelError
 from mien.evaluation.admission import check_parts_strangers
-from mien.evaluation.expression_labels import Split
 from mien.evaluation.held_out import PairScores, cautious_calibration, clearly_beats
 from mien.evaluation.people import People
+from mien.evaluation.splits import Split
 from mien.models.registry import SFACE
 from tests.properties import seeded
 

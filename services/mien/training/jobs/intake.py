@@ -9,9 +9,9 @@ import numpy as np
 from mien.core.concurrency import in_batches
 from mien.core.errors import RequestError, TooLargeError
 from mien.evaluation.expression_faces import LabelledFaces, frame_each
-from mien.evaluation.expression_labels import Split
 from mien.evaluation.expression_sets import check_enough
 from mien.evaluation.people import People, PersonPhoto, align_each, check_enough_people
+from mien.evaluation.splits import Split
 from mien.media.sources import Source, Still
 from mien.media.video import UploadedVideo
 from mien.pipeline import Mien

@@ -7,7 +7,7 @@ import numpy as np
 from mien.core.errors import RequestError
 from mien.core.expressions import LABELS
 from mien.evaluation.expression_labels import CONTEMPT, label_named, split_named
-from mien.evaluation.expression_sets import NO_VOTES, Example
+from mien.evaluation.expression_layouts import NO_VOTES, Example
 from mien.evaluation.report import Confusion, Plot, Report
 from mien.serving.pictures import decode_photo, encode_photo
 from mien.serving.wire import optional

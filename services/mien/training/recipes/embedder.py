@@ -13,11 +13,11 @@ from mien.core.arrays import Floats, Integers, Pixels, unit
 from mien.core.spooling import spooled
 from mien.embedding.embedder import FaceEmbedder
 from mien.evaluation.admission import parts_strangers
-from mien.evaluation.expression_labels import Split
+from mien.evaluation.calibration import CHECK_RATE
 from mien.evaluation.held_out import PairScores, cautious_calibration, clearly_beats, filmed
-from mien.evaluation.open_set import CHECK_RATE
 from mien.evaluation.people import People
 from mien.evaluation.report import Report
+from mien.evaluation.splits import Split
 from mien.models.registry import SFACE
 from mien.models.trained import AddedEmbedder, AnyEmbedder, Card, Kind
 from mien.shelf.models import ModelShelf

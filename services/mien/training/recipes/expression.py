@@ -15,7 +15,7 @@ from mien.core.concurrency import map_ordered
 from mien.core.expressions import LABELS
 from mien.evaluation.expression import score_expressions
 from mien.evaluation.expression_faces import LabelledFaces
-from mien.evaluation.expression_labels import Split
+from mien.evaluation.splits import Split
 from mien.expression.classifier import Classifier
 from mien.expression.framing import inner_faces
 from mien.models.registry import SFACE_TRUNK

@@ -13,7 +13,7 @@ from torch.nn import functional
 from mien.core.arrays import Floats, Integers, unit
 from mien.core.errors import DatasetError
 from mien.embedding.frontal import gate
-from mien.evaluation.expression_labels import Split
+from mien.evaluation.splits import Split
 from mien.training.export import to_onnx
 from mien.training.loop import DEVICE, Batch
 from mien.training.nets.layers import silenced

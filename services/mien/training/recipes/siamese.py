@@ -16,8 +16,8 @@ from torch.nn import functional
 from mien.core.arrays import Integers, Pixels
 from mien.core.concurrency import map_ordered
 from mien.core.spooling import spooled
-from mien.evaluation.expression_labels import Split
 from mien.evaluation.held_out import PairScores, filmed, through_a_poor_camera
+from mien.evaluation.splits import Split
 from mien.models.runtime import Network
 from mien.models.trained import BareModel
 from mien.pipeline import Mien

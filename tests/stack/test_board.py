@@ -4,6 +4,7 @@ import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -79,7 +80,7 @@ def test_a_job_is_given_up_only_if_it_keeps_dying_in_one_epoch(board):
 
 
 def test_a_failed_job_can_be_retried_and_keeps_its_place(board, database):
-    with pytest.raises(JobError, match="failed in the last day"):
+    with pytest.raises(JobError, match="state is queued"):
         board.retry(1)
     board.fail(board.claim(), "the disk is full")
     Uploads(database).expire()
@@ -87,6 +88,23 @@ def test_a_failed_job_can_be_retried_and_keeps_its_place(board, database):
     assert board.resumable() == {1, 2}
     assert board.retry(1).error is None
     assert [board.claim() for _ in range(3)] == [(1, 2), (2, 1), None]
+
+
+def test_a_failed_job_on_the_gallery_starts_afresh_and_one_whose_upload_is_gone_cannot(
+    board, database, monkeypatch
+):
+    monkeypatch.setattr("mien.training.jobs.uploads.KEPT", timedelta(seconds=-1))
+    board.submit(Order("siamese", {"epochs": 9}, None), keep_upload=False)
+    for attempt in (board.claim(), board.claim()):
+        board.beat(attempt, (3.5, 0.9))
+        board.fail(attempt, "the disk is full")
+    Uploads(database).expire()
+    assert board.resumable() == set()
+    with pytest.raises(JobError, match="upload has expired"):
+        board.retry(1)
+    job = board.retry(2)
+    assert (job.state, job.epochs_done, job.score, job.error) == (JobState.QUEUED, 0, None, None)
+    assert board.claim() == (2, 2)
 
 
 def test_an_upload_lasts_as_long_as_its_job(board, database, tmp_path):

@@ -15,8 +15,11 @@ from mien.core.errors import (
     SettingsError,
     UnknownJobError,
 )
+from mien.pipeline import Mien
+from mien.shelf.runs import runs_in
 from mien.training.client import JobState, TrainingClient
 from mien.training.jobs.broker import Broker
+from mien.training.run import train
 from mien.v1.media_pb2 import Image
 from mien.v1.training_pb2 import Example, Plan, UploadRequest
 from mien.v1.training_pb2_grpc import TrainingStub
@@ -146,6 +149,20 @@ def test_a_job_fits_a_siamese_network_to_the_gallery(
     eventually(lambda: served().startswith("sface"))
     client.shelf.remove(job.model)
     assert client.models_fitted_to("Grace") == []
+
+
+def test_forgetting_through_a_stack_deletes_an_interrupted_local_run(client, stack, thirty):
+    def interrupt(step):
+        raise KeyboardInterrupt
+
+    client.enroll_folder(thirty)
+    with Mien(database=stack.variables["MIEN_DATABASE"]) as local:
+        runs = runs_in(local.settings.data)
+        with pytest.raises(KeyboardInterrupt):
+            train(local, "siamese", on_step=interrupt)
+    (interrupted,) = runs.glob("gallery-*")
+    client.forget("Grace")
+    eventually(lambda: not interrupted.exists())
 
 
 def test_a_job_learns_from_an_uploaded_folder_of_people(trainer, thirty):

@@ -54,7 +54,7 @@ def cancel(context: typer.Context, job: Number) -> None:
 @app.command()
 @with_settings
 def retry(context: typer.Context, job: Number) -> None:
-    """Queue again, from its checkpoint, a job that failed in the last day."""
+    """Queue a failed job again. One with an upload has a day, and resumes its checkpoint."""
     terminal.say(f"Queued job {training_client(context).retry(job).id}")
 
 

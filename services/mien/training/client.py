@@ -73,7 +73,7 @@ class TrainingClient(Client):
         return decode_job(self._ask(self._training.Cancel, _request(job)))
 
     def retry(self, job: int) -> Job:
-        """Queue again, from its checkpoint, a job that failed in the last day."""
+        """Queue a failed job again. One with an upload has a day, and resumes its checkpoint."""
         return decode_job(self._ask(self._training.Retry, _request(job)))
 
     def download(self, job: int) -> bytes:

@@ -17,7 +17,7 @@ from mien.evaluation.report import Plot, Progress, Report, no_progress
 from mien.models.trained import Card
 from mien.pipeline import Mien
 from mien.pipeline.interface import PathLike
-from mien.shelf.runs import GALLERY_RUN, LOCK, runs_in
+from mien.shelf.runs import GALLERY_RUN, LOCK, discard_outdated_runs, mark_gallery_run, runs_in
 from mien.training.footage import Footage, recordings
 from mien.training.loop import Epoch, Step, fit
 from mien.training.material import Material, from_folder, from_gallery
@@ -49,6 +49,7 @@ def train(
     chosen = settled(recipe, options or {}, mien, has_footage=bool(footage))
     (subject := RECIPES[recipe].learns_from).check_given(recipe, has_data=data is not None)
     (runs := runs_in(mien.settings.data)).mkdir(0o700, parents=True, exist_ok=True)
+    discard_outdated_runs(mien.settings.data, mien.database.identity(), mien.gallery.last_erasure())
     if data is None:
         material = from_gallery(mien.gallery, runs)
     else:
@@ -72,6 +73,8 @@ def run_recipe(
     """Its checkpoint stays below `runs` until the block has put the model somewhere safe."""
     course, card = course_of(mien, recipe, options, material)
     with _run_folder(runs, card, material) as folder:
+        if material.last_erasure is not None:
+            mark_gallery_run(folder, mien.database.identity(), material.last_erasure)
         course.scratch = folder
         network, history = fit(course, folder / "checkpoint.pt", on_step)
         product = course.finish(network, card, mien.shelf)

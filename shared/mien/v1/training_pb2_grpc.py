@@ -136,7 +136,7 @@ class TrainingServicer:
 
     def Retry(self, request, context):
         """Queues a failed job again. Its upload and its checkpoint are kept for a day; after that, and
-        for a job that has not failed, INVALID_ARGUMENT.
+        for a job that has not failed, INVALID_ARGUMENT. A job on the gallery starts afresh, at any time.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

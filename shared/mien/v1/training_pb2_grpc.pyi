@@ -40,7 +40,7 @@ class TrainingStub:
     """Stops a job within seconds, for good. INVALID_ARGUMENT if it has succeeded or failed."""
     Retry: _grpc.UnaryUnaryMultiCallable[_training_pb2.JobRequest, _training_pb2.Job]
     """Queues a failed job again. Its upload and its checkpoint are kept for a day; after that, and
-    for a job that has not failed, INVALID_ARGUMENT.
+    for a job that has not failed, INVALID_ARGUMENT. A job on the gallery starts afresh, at any time.
     """
     Download: _grpc.UnaryStreamMultiCallable[_training_pb2.JobRequest, _media_pb2.Chunk]
     """The model that a job made, as an ONNX file that `mien models add` takes. INVALID_ARGUMENT
@@ -113,7 +113,7 @@ class TrainingServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _training_pb2.Job:
         """Queues a failed job again. Its upload and its checkpoint are kept for a day; after that, and
-        for a job that has not failed, INVALID_ARGUMENT.
+        for a job that has not failed, INVALID_ARGUMENT. A job on the gallery starts afresh, at any time.
         """
 
     @_abc_1.abstractmethod

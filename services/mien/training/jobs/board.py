@@ -26,7 +26,8 @@ LEASE_SECONDS = 20
 MOST_DEATHS = 5
 OUTAGE_STATUS = 75
 """With which an attempt's process ends when the database is away. That is no death."""
-_CAN_BE_RETRIED = (jobs.c.state == JobState.FAILED) & jobs.c.upload_id.is_not(None)
+_FAILED = jobs.c.state == JobState.FAILED
+_HAS_UPLOAD = jobs.c.upload_id.is_not(None)
 
 
 class Attempt(NamedTuple):
@@ -95,14 +96,22 @@ class JobBoard:
         return job
 
     def retry(self, number: int) -> Job:
-        again = jobs.update().where(jobs.c.id == self.job(number).id, _CAN_BE_RETRIED)
-        if not self._change(again.values(state=JobState.QUEUED, deaths=0, error=None)):
-            raise JobError(f"job {number} is not one with an upload that failed in the last day")
-        return self.job(number)
+        """A job on the gallery starts afresh, since its checkpoint went when it failed."""
+        job = self.job(number)
+        failed = jobs.update().where(jobs.c.id == job.id, _FAILED)
+        if job.data == GALLERY:
+            again = failed.values(epochs_done=0, score=None)
+        else:
+            again = failed.where(_HAS_UPLOAD)
+        if self._change(again.values(state=JobState.QUEUED, deaths=0, error=None)):
+            return self.job(number)
+        if (state := self.job(number).state) is JobState.FAILED:
+            raise JobError(f"job {number}'s upload has expired; submit it again")
+        raise JobError(f"only a failed job can be retried, and job {number}'s state is {state}")
 
     def resumable(self) -> set[int]:
         """The jobs whose checkpoints may yet be needed."""
-        wanted = sa.select(jobs.c.id).where(jobs.c.state.in_(UNFINISHED) | _CAN_BE_RETRIED)
+        wanted = sa.select(jobs.c.id).where(jobs.c.state.in_(UNFINISHED) | (_FAILED & _HAS_UPLOAD))
         with self._database.reading() as connection:
             return set(connection.scalars(wanted))
 

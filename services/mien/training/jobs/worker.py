@@ -13,11 +13,12 @@ from prometheus_client import Counter, Gauge
 from mien.core.errors import MienError
 from mien.core.settings import Settings
 from mien.serving.chores import Chore
-from mien.shelf.runs import runs_in
+from mien.shelf.runs import discard_outdated_runs, runs_in
 from mien.store.database import Database
 from mien.training.jobs.board import OUTAGE_STATUS, Attempt, JobBoard
 from mien.training.jobs.broker import Broker
 from mien.training.jobs.records import UNFINISHED, JobState
+from mien.verification.gallery import Gallery
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,9 @@ class TrainingWorker:
     def __init__(self, settings: Settings, database: Database, broker: Broker) -> None:
         self._variables = os.environ | settings.as_variables()
         self._board = JobBoard(database)
-        self._folder = runs_in(settings.data) / f"jobs-{database.identity()}"
+        self._gallery = Gallery(database)
+        self._data, self._identity = settings.data, database.identity()
+        self._folder = runs_in(self._data) / f"jobs-{self._identity}"
         self._process: subprocess.Popen[bytes] | None = None
         self._working = threading.Lock()
         self._closing = False
@@ -75,6 +78,7 @@ class TrainingWorker:
         log.info("job %d: %s", attempt.job, state)
 
     def _tidy(self) -> None:
+        discard_outdated_runs(self._data, self._identity, self._gallery.last_erasure())
         if folders := list[Path](self._folder.glob("*")):
             needed = set(map(str, self._board.resumable()))
             for folder in folders:

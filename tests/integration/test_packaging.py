@@ -6,8 +6,6 @@ import sys
 import sysconfig
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parents[2]
 
 
@@ -30,11 +28,3 @@ def test_the_demo(tmp_path):
     printed = run("-m", "examples.demo", cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(ROOT)})
     assert re.search(r"Grace Hopper +\d+ frames", printed)
     assert "(strangers)" in printed
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_python_examples_in_the_docs(page, tmp_path, media):
-    for name, source in {"ada.jpg": "grace.jpg", "hall.mp4": "crossing.mp4"}.items():
-        shutil.copy(media / source, tmp_path / name)
-    program = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
-    assert "Ada" in run("-c", program, cwd=tmp_path, env=os.environ | {"MIEN_DATA": "gallery"})

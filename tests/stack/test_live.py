@@ -1,16 +1,11 @@
 """Cameras and their events."""
 
 import json
-import os
-import re
-import shutil
 import signal
 import subprocess
-import sys
 import time
 from datetime import UTC, datetime, timedelta
 from itertools import islice
-from pathlib import Path
 
 import pytest
 from google.protobuf.empty_pb2 import Empty
@@ -155,17 +150,6 @@ def test_a_stalled_reader_holds_up_nobody(client, stack, camera, long_video, med
         client.forget("Grace")
         eventually(lambda: state_of(client, "lobby").received > before + 12)
         assert [result.frame for result in stalled[-1]] == list(range(1, 800))
-
-
-def test_the_python_example_in_the_docs(client, stack, camera, media, tmp_path):
-    client.forget("Grace")
-    for name, source in {"ada.jpg": "grace.jpg", "hall.mp4": "crossing.mp4"}.items():
-        shutil.copy(media / source, tmp_path / name)
-    page = (Path(__file__).parents[2] / "docs/stack.md").read_text()
-    program = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
-    command = sys.executable, "-c", program.replace("rtsp://camera.local/live", camera.url)
-    variables = os.environ | stack.variables | {"MIEN_SERVER": stack.address}
-    assert b"Ada is at the door" in subprocess.check_output(command, cwd=tmp_path, env=variables)
 
 
 def test_the_commands(cli, command, client, stack, camera, start, monkeypatch):

@@ -12,12 +12,14 @@ from mien.bus.connection import Bus
 from mien.core.errors import (
     DatasetError,
     JobError,
-    MediaError,
     SettingsError,
     UnknownJobError,
 )
+from mien.pipeline import Mien
+from mien.shelf.runs import runs_in
 from mien.training.client import JobState, TrainingClient
 from mien.training.jobs.broker import Broker
+from mien.training.run import train
 from mien.v1.media_pb2 import Image
 from mien.v1.training_pb2 import Example, Plan, UploadRequest
 from mien.v1.training_pb2_grpc import TrainingStub
@@ -149,6 +151,20 @@ def test_a_job_fits_a_siamese_network_to_the_gallery(
     assert client.models_fitted_to("Grace") == []
 
 
+def test_forgetting_through_a_stack_deletes_an_interrupted_local_run(client, stack, thirty):
+    def interrupt(step):
+        raise KeyboardInterrupt
+
+    client.enroll_folder(thirty)
+    with Mien(database=stack.variables["MIEN_DATABASE"]) as local:
+        runs = runs_in(local.settings.data)
+        with pytest.raises(KeyboardInterrupt):
+            train(local, "siamese", on_step=interrupt)
+    (interrupted,) = runs.glob("gallery-*")
+    client.forget("Grace")
+    eventually(lambda: not interrupted.exists())
+
+
 def test_a_job_learns_from_an_uploaded_folder_of_people(trainer, thirty):
     options = {"epochs": 5, "batch_size": 14, "net": "resnet18", "width": 16}
     *_, job = trainer.follow(trainer.submit("joint", thirty, options=options).id)
@@ -157,15 +173,12 @@ def test_a_job_learns_from_an_uploaded_folder_of_people(trainer, thirty):
     trainer.shelf.remove(job.model)
 
 
-def test_mistakes_are_refused_before_a_job_is_queued(trainer, labelled, media, tmp_path):
-    damaged = shutil.copytree(labelled, tmp_path / "damaged")
-    (damaged / "val/FEAR/1.JPG").write_bytes(b"text")
+def test_mistakes_are_refused_before_a_job_is_queued(trainer, labelled, media):
     before = trainer.jobs()
     for arguments, more, error, words in [
         (("resnet", labelled), {}, SettingsError, "one of head"),
         (("head", labelled), {"options": {"epochs": 0}}, SettingsError, "from 1"),
         (("adapt", labelled), {}, SettingsError, "--target"),
-        (("head", damaged), {}, MediaError, "FEAR/1.JPG: not a photo"),
         (("head", media), {}, DatasetError, "too few"),
         (("sge", labelled), {"target": [media / "grace.jpg"]}, DatasetError, "1 clear faces"),
     ]:
@@ -174,6 +187,13 @@ def test_mistakes_are_refused_before_a_job_is_queued(trainer, labelled, media, t
     assert trainer.jobs() == before
     with pytest.raises(UnknownJobError):
         trainer.cancel(2**40)
+
+
+def test_an_unreadable_photo_is_left_out_of_a_job(trainer, labelled, tmp_path, caplog):
+    damaged = shutil.copytree(labelled, tmp_path / "damaged")
+    (damaged / "val/FEAR/1.JPG").write_bytes(b"text")
+    assert trainer.cancel(trainer.submit("head", damaged).id).data == "damaged, 31 faces"
+    assert "FEAR/1.JPG: not a photo" in caplog.text
 
 
 def test_an_upload_is_whole_or_absent_and_serves_several_jobs_only_if_kept(channel, trainer, media):
@@ -185,10 +205,12 @@ def test_an_upload_is_whole_or_absent_and_serves_several_jobs_only_if_kept(chann
     ]
     parts.append(UploadRequest(end="mine"))
     unlabelled = UploadRequest(example=Example(photo=photo, label="bored"))
+    unreadable = UploadRequest(example=Example(photo=Image(file=b"a"), label="sad", split="val"))
     for sent, words in (
         (parts[:-1], "then `end`"),
         (parts[-1:], "examples"),
         ([unlabelled], "label"),
+        ([unreadable], "not a photo"),
     ):
         with pytest.raises(grpc.RpcError, match=words):
             training.Upload(iter(sent))

@@ -121,6 +121,27 @@ services:
     command: [worker]
     cpu_shares: 128  # cameras come first
 
+  console:
+    <<: *confined
+    build: *build
+    read_only: true
+    entrypoint: [mien, console, --host, 0.0.0.0, --server, gateway]
+    environment:
+      MIEN_TOKEN_FILE: /secrets/token/value
+      MIEN_ADVERTISE: ${MIEN_CONSOLE_NAME:-localhost}
+      MIEN_UPLOAD_MB: ${MIEN_UPLOAD_MB:-}
+    ports: ["127.0.0.1:${CONSOLE_PORT:-7080}:7080"]
+    volumes:
+      - token:/secrets/token:ro
+      - /tmp  # on disk, since it holds uploads
+    depends_on:
+      gateway: {condition: service_started}
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:7080')"]
+      interval: 5s
+      timeout: 10s
+      start_period: 60s
+
   redis:
     <<: *confined
     image: ${REDIS_IMAGE:-redis:7.2}

@@ -23,5 +23,5 @@ RUN useradd --uid 10001 --home-dir /tmp mien \
     && install -d -o mien /cache /data /models /secrets/token /secrets/redis /secrets/postgres /secrets/grafana
 ENV PATH=/opt/mien/bin:$PATH MIEN_CACHE=/cache MIEN_DATA=/data MIEN_MODELS=/models
 USER 10001
-EXPOSE 7070 7071
+EXPOSE 7070 7071 7080
 ENTRYPOINT ["mien", "serve", "--host", "0.0.0.0"]

@@ -21,7 +21,7 @@ from mien.serving.calls import Call
 from mien.store import schema
 from mien.store.opening import open_database
 from mien.store.schema import events
-from tests.servers import Postgres, eventually
+from tests.servers import Postgres
 
 DAY = timedelta(1)
 

@@ -12,6 +12,7 @@ import typer
 
 from mien.cli import (
     analyze,
+    console,
     enroll,
     evaluate,
     jobs,
@@ -29,7 +30,15 @@ from mien.core.errors import MienError
 GRACE_SECONDS = 3
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (enroll.enroll, analyze.analyze, verify.verify, train.train, stack.up, stack.serve):
+for command in (
+    enroll.enroll,
+    analyze.analyze,
+    verify.verify,
+    train.train,
+    console.console,
+    stack.up,
+    stack.serve,
+):
     app.command()(with_settings(command))
 app.add_typer(people.app, name="people")
 app.add_typer(streams.app, name="streams")

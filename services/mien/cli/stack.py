@@ -35,6 +35,10 @@ def up(
     host: Host = LOOPBACK,
     port: Port = DEFAULT_PORT,
     metrics_port: MetricsPort = None,
+    console_port: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, max=65535, help="The console's port. Default: ten on."),
+    ] = None,
     redis: Redis = None,
     database: Database = None,
     replicas: Annotated[
@@ -42,15 +46,17 @@ def up(
         typer.Option(metavar="SERVICE=N", help="Run more than one, such as detection=4."),
     ] = None,
 ) -> None:
-    """Run the whole stack as local processes, with its own Redis, until Ctrl-C."""
+    """Run the whole stack as local processes, with its own Redis and a console, until Ctrl-C."""
     with needing("stack"):
         from mien.stack.local import local_stack
 
     settings, front = _settings(context, database), _listening(host, port, metrics_port, redis)
     counts = dict(map(_count, replicas or ()))
-    with suppress(KeyboardInterrupt), local_stack(settings, front, counts) as stack:
+    with suppress(KeyboardInterrupt), local_stack(settings, front, counts, console_port) as stack:
         rows = [(each.service, each.address, f"{each.metrics}/metrics") for each in stack.replicas]
         terminal.table(["service", "address", "metrics"], rows)
+        if stack.console:
+            terminal.say(f"The console is at {stack.console}")
         terminal.say(f"Mien is up. Use it with --server {stack.replicas[0].address}")
         stack.keep_alive()
 

@@ -15,13 +15,15 @@ from mien.media.camera import Camera
 from mien.media.hosts import CameraHosts
 from mien.media.photos import read_photo
 from mien.media.video import UploadedVideo
+from mien.media.writing import PREVIEW_SIDE, as_jpeg
 from mien.serving import wire
 from mien.serving.calls import Call
 from mien.serving.pictures import decode_frames, decode_photo
 from mien.serving.streams import peek
 from mien.serving.transfers import received
 from mien.v1 import detection_pb2, media_pb2
-from mien.v1.bus_pb2 import FeedRequest, Parcel
+from mien.v1.bus_pb2 import FeedRequest, Parcel, PeekRequest
+from mien.v1.gateway_pb2 import Preview
 
 # A file's frames travel together, which costs the bus a tenth as much.
 PARCEL_FRAMES, PARCEL_FACES = 24, 32
@@ -51,6 +53,7 @@ class DetectionOwner:
         self._new_follower = new_follower
         self._hosts = hosts
         self._bus = bus
+        self._cameras: dict[str, Camera] = {}  # by session
 
     def feed(self, requests: Iterator[FeedRequest], call: Call) -> Empty:
         first, requests = peek(requests)
@@ -60,21 +63,26 @@ class DetectionOwner:
             frames = decode_frames(each.frame for each in requests)
             parcels = self._of_frames(frames, live=first.frame.live)
         else:
-            parcels = self._of_camera(first.camera, call)
+            parcels = self._of_camera(first.camera, first.session, call)
         with closing(parcels):
             links.Link(self._bus, first.session, links.SIGHTINGS).send(parcels)
         return Empty()
+
+    def peek(self, request: PeekRequest, call: Call) -> Preview:
+        camera = self._cameras.get(request.session)
+        if not (camera and (picture := camera.recent(request.frame))):
+            return Preview()
+        jpeg = as_jpeg(picture, PREVIEW_SIDE)
+        return Preview(jpeg=jpeg, width=picture.width, height=picture.height)
 
     def _of_file(self, chunks: Iterable[media_pb2.Chunk]) -> Generator[Parcel, None, None]:
         with received(chunks) as (file, label):
             yield from self._of_frames(UploadedVideo(file, label).frames(), live=False)
 
-    def _of_camera(self, address: str, call: Call) -> Generator[Parcel, None, None]:
-        # The gateway reconnects, so that tracks end with the connection and the host is rechecked.
-        camera = Camera(
-            self._hosts.checked(address), reconnect=False, redirects=not self._hosts.is_limited
-        )
+    def _of_camera(self, address: str, session: str, call: Call) -> Generator[Parcel, None, None]:
+        camera = self._cameras[session] = Camera.for_server(address, self._hosts)
         call.on_end(camera.close)
+        call.on_end(lambda: self._cameras.pop(session, None))
         with closing(self._of_frames(camera.frames(), live=True)) as parcels:
             for parcel in parcels:
                 parcel.epoch = camera.epoch

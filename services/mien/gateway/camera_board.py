@@ -1,6 +1,7 @@
 """Each camera's state and latest results, where every gateway can read them."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from mien.bus.connection import BLOCK_MS, Bus, key
 from mien.gateway.camera_list import ListedCamera
@@ -11,6 +12,15 @@ from mien.v1.results_pb2 import Result, Results
 STATE_SECONDS = 3
 # Results hold names, which `forget` cannot reach here, so they are kept only for a moment.
 RESULTS_SECONDS, MOST_RESULTS = 1, 16
+
+
+class Posted(NamedTuple):
+    """A result, and where its picture is."""
+
+    result: Result
+    session: str
+    owner: str
+    """The address of a replica of detection."""
 
 
 def listing(camera: ListedCamera) -> Camera:
@@ -41,11 +51,19 @@ class CameraBoard:
             for camera, state in zip(cameras, posted, strict=True)
         ]
 
-    def post_result(self, camera: ListedCamera, result: Result) -> None:
-        stream, fields = key("camera", camera.id, "results"), {"result": result.SerializeToString()}
+    def post_result(self, camera: ListedCamera, posted: Posted) -> None:
+        stream = key("camera", camera.id, "results")
+        fields = posted._asdict() | {"result": posted.result.SerializeToString()}
         with self._bus.use() as redis, redis.pipeline(transaction=False) as commands:
             commands.xadd(stream, fields, maxlen=MOST_RESULTS, approximate=False)
             commands.expire(stream, RESULTS_SECONDS).execute()
+
+    def latest(self, camera: ListedCamera) -> Posted | None:
+        with self._bus.use() as redis:
+            for _, entry in redis.xrevrange(key("camera", camera.id, "results"), count=1):
+                where = (entry.get(name, b"").decode() for name in (b"session", b"owner"))
+                return Posted(Result.FromString(entry[b"result"]), *where)
+        return None
 
     def results(self, camera: ListedCamera) -> Iterator[Results]:
         """Those from now on, as they come, and none after each moment without any."""

@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 from prometheus_client import Counter, Gauge, Histogram
 
 from mien.core.errors import MediaError, MienError
-from mien.gateway.camera_board import CameraBoard, listing
+from mien.gateway.camera_board import CameraBoard, Posted, listing
 from mien.gateway.camera_list import ListedCamera
+from mien.gateway.camera_watching import LIVE_SECONDS, LONGEST_RETRY_SECONDS
 from mien.gateway.event_log import EventLog
 from mien.gateway.replicas import Peer, Replicas
 from mien.gateway.sessions import Session, Sessions
@@ -20,8 +21,6 @@ from mien.serving.wire import encode_result
 from mien.v1.bus_pb2 import FeedRequest
 from mien.v1.gateway_pb2 import Camera
 
-LONGEST_RETRY_SECONDS = 4
-LIVE_SECONDS = 3
 SHUN_SECONDS = 600  # a replica that could not reach a camera may have no route to it
 
 UP = Gauge("mien_camera_up", "Whether a camera's frames are being answered.", ["camera"])
@@ -114,7 +113,8 @@ class CameraRun:
                     for owner in self._owners:
                         owner.cameras.add(self._camera.id)
                 arrived = session.epoch + result.time
-                self._board.post_result(self._camera, encode_result(result))
+                posted = Posted(encode_result(result), session.id, self._owners[0].replica.address)
+                self._board.post_result(self._camera, posted)
                 self._log.record(finder.update(result, datetime.fromtimestamp(arrived, UTC)))
                 self._count(result.frame - last_frame, arrived)
                 last_frame = result.frame

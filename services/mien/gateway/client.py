@@ -25,7 +25,7 @@ from mien.core.errors import (
     UnavailableError,
 )
 from mien.core.results import Result, Verdict
-from mien.gateway.messages import CameraState, decode_camera, decode_events
+from mien.gateway.messages import CameraState, Preview, decode_camera, decode_events, decode_preview
 from mien.gateway.models import RemoteShelf
 from mien.gateway.outbox import Outbox
 from mien.gateway.remote_analyst import RemoteAnalyst
@@ -41,11 +41,17 @@ from mien.serving.wire import decode_result
 from mien.v1 import gateway_pb2, verification_pb2
 from mien.v1.gateway_pb2_grpc import GatewayStub
 from mien.v1.verification_pb2_grpc import VerificationStub
-from mien.verification.messages import decode_enrolment, decode_record, decode_verdict
+from mien.verification.messages import (
+    decode_enrolment,
+    decode_page,
+    decode_person,
+    decode_record,
+    decode_verdict,
+)
 from mien.verification.names import clean_name
-from mien.verification.records import Enrolment, Person, Record
+from mien.verification.records import USUAL_PAGE, Enrolment, Page, Person, Record, checked_limit
 
-__all__ = ["CameraState", "Client", "Event", "EventKind"]
+__all__ = ["CameraState", "Client", "Event", "EventKind", "Preview"]
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +120,18 @@ class Client(Interface):
     def people(self) -> list[Person]:
         with calling(self.server):
             pages = self._gallery.ListPeople(Empty())
-            return [Person(each.name, each.photos) for page in pages for each in page.people]
+            return [decode_person(each) for page in pages for each in page.people]
+
+    def find_people(
+        self, text: str = "", *, after: str = "", limit: int = USUAL_PAGE, covers: bool = False
+    ) -> Page:
+        request = verification_pb2.FindPeopleRequest(
+            text=text.strip() and clean_name(text),
+            after=after and clean_name(after),
+            limit=checked_limit(limit),
+            covers=covers,
+        )
+        return decode_page(self._ask(self._gallery.FindPeople, request))
 
     def person(self, name: str) -> Record:
         request = verification_pb2.GetPersonRequest(name=clean_name(name))
@@ -129,6 +146,11 @@ class Client(Interface):
         with calling(self.server):
             self._gallery.ForgetPeople(request)
 
+    def remove_photo(self, name: str, photo: str) -> None:
+        request = verification_pb2.RemovePhotoRequest(name=clean_name(name), photo=as_text(photo))
+        with calling(self.server):
+            self._gallery.RemovePhoto(request)
+
     def add_camera(self, name: str, address: str, *, expression: bool = False) -> CameraState:
         """Have the stack watch an RTSP or HTTP camera, from now on and across restarts."""
         text = as_text(address, limit=2**16)
@@ -142,6 +164,16 @@ class Client(Interface):
 
     def remove_camera(self, name: str) -> None:
         self._ask(self._gateway.RemoveCamera, gateway_pb2.CameraRequest(name=clean_name(name)))
+
+    def preview(self, camera: str) -> Preview:
+        """A camera's latest picture, with that very frame's result."""
+        request = gateway_pb2.CameraRequest(name=clean_name(camera))
+        return decode_preview(self._ask(self._gateway.PreviewCamera, request))
+
+    def latest_events(self, limit: int = USUAL_PAGE) -> list[Event]:
+        """The newest of all cameras, oldest first."""
+        request = gateway_pb2.LatestEventsRequest(limit=checked_limit(limit))
+        return list(decode_events(self._ask(self._gateway.LatestEvents, request)))
 
     def watch(self, camera: str) -> Generator[Result, None, None]:
         """A camera's results from now on. A reader that falls behind skips some."""

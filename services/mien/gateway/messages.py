@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC
 
+from mien.core.results import Result
 from mien.pipeline.events import Event, EventKind
-from mien.serving.wire import optional
+from mien.serving.wire import decode_result, optional
 from mien.v1 import gateway_pb2
 
 _KIND_NUMBERS = {kind: gateway_pb2.Event.Kind.Value(f"KIND_{kind.name}") for kind in EventKind}
@@ -24,6 +25,21 @@ class CameraState:
     dropped: int
     expression: bool
     """Whether its faces' expressions are read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    jpeg: bytes
+    """Shrunk, if the camera's picture is large."""
+    width: int
+    height: int
+    """Of the full-size picture, in whose pixels the result's coordinates are."""
+    result: Result
+
+
+def decode_preview(message: gateway_pb2.Preview) -> Preview:
+    result = decode_result(message.result, message.result.source)
+    return Preview(message.jpeg, message.width, message.height, result)
 
 
 def decode_camera(message: gateway_pb2.Camera) -> CameraState:

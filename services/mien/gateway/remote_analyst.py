@@ -55,7 +55,7 @@ class RemoteAnalyst:
     ) -> Generator[Result, None, None]:
         if isinstance(video, VideoFile) and isinstance(video.location, Path):
             video.open().close()  # counts its frames, and spares sending what is not a video
-            yield from self._resuming(video.location, video.label)
+            yield from self._resuming(video)
         elif live:
             with closing(frames):
                 yield from self._in_step(frames, video)
@@ -66,12 +66,12 @@ class RemoteAnalyst:
             with Outbox(map(self._asking, rest)) as requests:
                 yield from self._results(self._gateway.AnalyzeFrames(requests), video.label)
 
-    def _resuming(self, path: Path, label: str) -> Generator[Result, None, None]:
+    def _resuming(self, video: VideoFile) -> Generator[Result, None, None]:
         """A file's results are the same each time, so a broken call can be made again."""
         delivered, pauses = 0, list(RESUME_PAUSES if is_ready(self._channel) else ())
         while True:
             try:
-                with closing(self._upload(path, label)) as results:
+                with closing(self._upload(video)) as results:
                     for result in results:
                         if result.frame >= delivered:
                             delivered, pauses = result.frame + 1, list(RESUME_PAUSES)
@@ -80,13 +80,14 @@ class RemoteAnalyst:
             except UnavailableError as error:
                 if not pauses:
                     raise
-                log.warning("%s; resuming %s from frame %d", error, label, delivered)
+                log.warning("%s; resuming %s from frame %d", error, video.label, delivered)
                 time.sleep(pauses.pop(0))
 
-    def _upload(self, path: Path, label: str) -> Generator[Result, None, None]:
+    def _upload(self, video: VideoFile) -> Generator[Result, None, None]:
+        label = video.label
         try:
             with (
-                path.open("rb") as file,
+                video.contents() as file,
                 Outbox(map(self._asking, chunks_of(file, label))) as chunks,
             ):
                 yield from self._results(self._gateway.AnalyzeVideo(chunks), label)

@@ -7,18 +7,24 @@ from google.protobuf.empty_pb2 import Empty
 from mien.core.concurrency import in_batches
 from mien.core.errors import UnknownCameraError
 from mien.gateway.camera_board import listing
+from mien.gateway.camera_list import ListedCamera
+from mien.gateway.camera_watching import latest_events, wait_for_picture
 from mien.gateway.messages import encode_event
 from mien.gateway.parts import Gateway
 from mien.gateway.relay import relay
 from mien.serving import wire
 from mien.serving.calls import Call
+from mien.serving.status import calling
 from mien.serving.streams import peek
 from mien.v1 import detection_pb2, gateway_pb2
-from mien.v1.bus_pb2 import FeedRequest
+from mien.v1.bus_pb2 import FeedRequest, PeekRequest
+from mien.v1.bus_pb2_grpc import DetectionOwnerStub
 from mien.v1.media_pb2 import Chunk, Frame, Image
 from mien.v1.results_pb2 import Result, Results
+from mien.verification.records import USUAL_PAGE
 
 RESULTS_PER_MESSAGE = 24
+PEEK_SECONDS = 2
 
 _DETECT = detection_pb2.DESCRIPTOR.services_by_name["Detection"].methods_by_name["Detect"]
 
@@ -82,6 +88,28 @@ class GatewayService:
             wire.optional(request, "after"), cameras, call
         ):
             yield gateway_pb2.Events(events=map(encode_event, page), cursor=cursor)
+
+    def preview_camera(self, request: gateway_pb2.CameraRequest, call: Call) -> gateway_pb2.Preview:
+        camera = self._gateway.cameras.named(request.name)
+        return wait_for_picture(camera.name, lambda: self._peek(camera))
+
+    def latest_events(
+        self, request: gateway_pb2.LatestEventsRequest, call: Call
+    ) -> gateway_pb2.Events:
+        events, cursor = latest_events(self._gateway.log, request.limit or USUAL_PAGE)
+        return gateway_pb2.Events(events=map(encode_event, events), cursor=cursor)
+
+    def _peek(self, camera: ListedCamera) -> gateway_pb2.Preview | None:
+        """Any gateway can, since the board says which replica decodes the camera."""
+        posted = self._gateway.board.latest(camera)
+        for peer in self._gateway.replicas.of("detection"):
+            if posted and peer.replica.address == posted.owner:
+                request = PeekRequest(session=posted.session, frame=posted.result.frame)
+                with calling(peer.label):
+                    preview = DetectionOwnerStub(peer.channel).Peek(request, PEEK_SECONDS)
+                preview.result.CopyFrom(posted.result)
+                return preview if preview.jpeg else None
+        return None
 
     def _name_in_events(self, name: str) -> str:
         try:

@@ -15,6 +15,7 @@ from mien.core.errors import (
     ModelError,
     SettingsError,
     UnknownPersonError,
+    UnknownPhotoError,
     UnusablePhotoError,
 )
 from mien.core.expressions import Expression
@@ -22,7 +23,7 @@ from mien.core.results import Face, Pose, Result, Status, Verdict
 from mien.media.camera import Camera
 from mien.media.photos import from_bgr
 from mien.pipeline.summary import Appearance, Summary
-from mien.verification.records import Enrolment, Person, Record
+from mien.verification.records import Enrolment, Page, Person, Record
 
 if TYPE_CHECKING:
     from mien.pipeline.engine import Mien
@@ -38,6 +39,7 @@ __all__ = [
     "Mien",
     "MienError",
     "ModelError",
+    "Page",
     "Person",
     "Pose",
     "Record",
@@ -46,6 +48,7 @@ __all__ = [
     "Status",
     "Summary",
     "UnknownPersonError",
+    "UnknownPhotoError",
     "UnusablePhotoError",
     "Verdict",
     "from_bgr",

@@ -28,7 +28,7 @@ from mien.verification.archive import read_archive, write_archive
 from mien.verification.gallery import Gallery
 from mien.verification.matcher import Thresholds
 from mien.verification.recognition import Recognition
-from mien.verification.records import Enrolment, Person, Record
+from mien.verification.records import USUAL_PAGE, Enrolment, Page, Person, Record
 from mien.verification.verifier import Verifier
 
 
@@ -60,6 +60,11 @@ class Mien(Interface):
     def people(self) -> list[Person]:
         return self.gallery.people()
 
+    def find_people(
+        self, text: str = "", *, after: str = "", limit: int = USUAL_PAGE, covers: bool = False
+    ) -> Page:
+        return self.gallery.find(text, after, limit, covers=covers)
+
     def person(self, name: str) -> Record:
         return self.gallery.record(name)
 
@@ -68,6 +73,10 @@ class Mien(Interface):
 
     def forget(self, *names: str) -> None:
         self.gallery.forget(*names)
+        discard_gallery_runs(self.settings.data)
+
+    def remove_photo(self, name: str, photo: str) -> None:
+        self.gallery.remove_photo(name, photo)
         discard_gallery_runs(self.settings.data)
 
     def activate(self, model: str) -> None:

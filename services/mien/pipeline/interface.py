@@ -18,7 +18,7 @@ from mien.models.trained import Shelf
 from mien.pipeline.batch import Analyst, Batch
 from mien.pipeline.targets import plan_targets
 from mien.verification.archive import create_archive, open_archive
-from mien.verification.records import Enrolment, Person, Record
+from mien.verification.records import USUAL_PAGE, Enrolment, Page, Person, Record
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -34,6 +34,10 @@ class Interface(ABC):
     @abstractmethod
     def shelf(self) -> Shelf:
         """The trained models."""
+
+    def activate(self, model: str) -> None:
+        """Use this model from now on."""
+        self.shelf.activate(model)
 
     @abstractmethod
     def enroll(self, name: str, *photos: Photo, face: int | None = None) -> Enrolment:
@@ -61,6 +65,14 @@ class Interface(ABC):
             return []
         times = [photo.enrolled_at for name in names for photo in self.person(name).portraits]
         return [model for model, until in fitted.items() if any(at <= until for at in times)]
+
+    def warnings_on_erasing(self, *names: str) -> list[str]:
+        """What will outlast these people or their photos. It never keeps them from being erased."""
+        advice = "{0} learned from them. To delete it: mien models remove {0}"
+        try:
+            return list(map(advice.format, self.models_fitted_to(*names)))
+        except MienError as error:
+            return [f"could not tell whether any model learned from them: {error}"]
 
     def analyze(
         self,
@@ -110,6 +122,12 @@ class Interface(ABC):
     def people(self) -> list[Person]: ...
 
     @abstractmethod
+    def find_people(
+        self, text: str = "", *, after: str = "", limit: int = USUAL_PAGE, covers: bool = False
+    ) -> Page:
+        """Those whose names hold each word of `text`, in order, from the one past `after`."""
+
+    @abstractmethod
     def person(self, name: str) -> Record: ...
 
     @abstractmethod
@@ -118,6 +136,10 @@ class Interface(ABC):
     @abstractmethod
     def forget(self, *names: str) -> None:
         """Remove people, all or none, and every trace of them in the gallery's files."""
+
+    @abstractmethod
+    def remove_photo(self, name: str, photo: str) -> None:
+        """Remove the portrait with this `id` as thoroughly, unless it is the person's last."""
 
     def export_people(self, path: PathLike) -> int:
         """Write the whole gallery to one file, and count the people."""

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from mien.bus import roster
 from mien.bus.connection import Bus
-from mien.core.environment import variable
 from mien.core.errors import SettingsError
 from mien.core.settings import Settings
 from mien.serving.exporter import Page
@@ -20,8 +18,6 @@ if TYPE_CHECKING:
     from mien.models.runtime import Runtime
     from mien.store.database import Database
     from mien.training.jobs.broker import Broker
-
-DEFAULT_EVENT_DAYS = 30
 
 
 @dataclass(frozen=True)
@@ -119,6 +115,7 @@ def verification(settings: Settings, server: ServerSettings, bus: Bus | None) ->
 
 def gateway(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offer:
     from mien.gateway.agents import EdgeService
+    from mien.gateway.camera_watching import events_kept
     from mien.gateway.models import ModelsService
     from mien.gateway.parts import Gateway
     from mien.gateway.relay import relayed_methods
@@ -129,7 +126,7 @@ def gateway(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offe
 
     bus = _needed(bus, "a gateway")
     credentials = replace(server, tls_ca=server.tls_ca or server.tls_cert)
-    kept = variable("MIEN_EVENT_DAYS", _days) or timedelta(DEFAULT_EVENT_DAYS)
+    kept = events_kept()
     database = open_database(settings)
     parts = Gateway(bus, database, credentials, allowed_hosts(), kept)
     return Offer(
@@ -197,12 +194,6 @@ def _check_database(database: "Database", bus: Bus | None) -> None:
     identity = database.identity()
     if bus:
         roster.check_database(bus, identity)
-
-
-def _days(text: str) -> timedelta:
-    if not 0.001 <= (days := float(text)) <= 36_500:
-        raise ValueError("not a span of days")
-    return timedelta(days)
 
 
 OFFERS = {

@@ -1,12 +1,10 @@
 """One replica of one service, from start-up to shutdown."""
 
 import logging
-import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import partial
-from ipaddress import ip_address
 
 from mien.bus import roster
 from mien.bus.connection import Bus
@@ -86,12 +84,8 @@ def _on_the_bus(bus: Bus, offer: Offer, replica: Replica) -> Iterator[Chore]:
 
 
 def _replica(service: str, settings: ServerSettings, port: int, metrics: int) -> Replica:
-    host = settings.host
-    with suppress(ValueError):
-        host = socket.gethostname() if ip_address(host).is_unspecified else host
-    host = settings.advertise or host
-    grpc, http = (TLS_SCHEME, "https://") if settings.tls_cert else ("", "http://")
-    return Replica(service, grpc + host_and_port(host, port), http + host_and_port(host, metrics))
+    address = TLS_SCHEME * bool(settings.tls_cert) + host_and_port(settings.public_host, port)
+    return Replica(service, address, settings.web_address(metrics))
 
 
 def _withdraw(bus: Bus, replica: Replica) -> None:

@@ -9,17 +9,37 @@ from typing import Any
 import sqlalchemy as sa
 
 from mien.core.arrays import Floats
-from mien.core.errors import GalleryError, NameTakenError, StorageError, UnknownPersonError
+from mien.core.errors import (
+    GalleryError,
+    NameTakenError,
+    StorageError,
+    UnknownPersonError,
+    UnknownPhotoError,
+)
 from mien.store.database import Database
 from mien.store.schema import embeddings, erasures, events, gallery_state, people, photos
 from mien.store.times import from_stored, to_stored
 from mien.verification import index
 from mien.verification.names import clean_name, key_of
-from mien.verification.records import Person, Portrait, Record, decode_vector, encode_vector
+from mien.verification.records import (
+    Page,
+    Person,
+    Portrait,
+    Record,
+    checked_limit,
+    decode_vector,
+    encode_vector,
+    photo_id_of,
+)
 
 log = logging.getLogger(__name__)
 
 PEOPLE_PER_STATEMENT = 500
+
+_THEIR = photos.c.person_id == people.c.id
+_PHOTO_COUNT = sa.select(sa.func.count()).where(_THEIR).scalar_subquery()
+_LISTING = sa.select(people.c.name, _PHOTO_COUNT).order_by(people.c.key)
+_COVER = sa.select(photos.c.crop).where(_THEIR).order_by(photos.c.id).limit(1).scalar_subquery()
 
 
 class Gallery:
@@ -45,17 +65,27 @@ class Gallery:
         return added
 
     def people(self) -> list[Person]:
-        count = sa.select(sa.func.count()).where(photos.c.person_id == people.c.id)
-        query = sa.select(people.c.name, count.scalar_subquery()).order_by(people.c.key)
         with self.database.reading() as connection:
-            return [Person(*row) for row in connection.execute(query)]
+            return [Person(*row) for row in connection.execute(_LISTING)]
+
+    def find(self, text: str, after: str, limit: int, *, covers: bool) -> Page:
+        words = key_of(text).split() if text.strip() else []
+        matches = [people.c.key.contains(word, autoescape=True) for word in words]
+        query = _LISTING.where(*matches, people.c.key > (after and key_of(after)))
+        query = query.add_columns(*[_COVER] * covers).limit(checked_limit(limit) + 1)
+        count = sa.select(sa.func.count()).select_from(people).where(*matches)
+        with self.database.reading() as connection:
+            found = [Person(*row) for row in connection.execute(query)]
+            more = len(found) > limit
+            total = connection.execute(count).scalar_one() if more or after else len(found)
+        return Page(found[:limit], total, more)
 
     def is_empty(self) -> bool:
         with self.database.reading() as connection:
             return connection.scalar(sa.select(people.c.id).limit(1)) is None
 
     def last_erasure(self) -> int:
-        """A number that changes whenever someone is forgotten."""
+        """A number that changes whenever someone is forgotten, or a photo is removed."""
         with self.database.reading() as connection:
             return int(connection.execute(sa.select(gallery_state.c.erased_at)).scalar_one())
 
@@ -82,7 +112,7 @@ class Gallery:
 
     def forget(self, *names: str) -> None:
         """Remove these people, all or none, and every trace of them in the gallery's files."""
-        with self.writing() as connection:
+        with self._erasing() as connection:
             for person_id in {_person_id(connection, name) for name in names}:
                 theirs = sa.select(photos.c.id, photos.c.person_id).filter_by(person_id=person_id)
                 connection.execute(erasures.insert().from_select(["photo_id", "person_id"], theirs))
@@ -90,6 +120,27 @@ class Gallery:
                 namings = events.c.person_id == person_id, events.c.similarity.is_not(None)
                 connection.execute(events.delete().where(*namings))
                 connection.execute(people.delete().where(people.c.id == person_id))
+
+    def remove_photo(self, name: str, photo: str) -> None:
+        """Remove one photo, as thoroughly as `forget` does, unless it is the person's last."""
+        with self._erasing() as connection:
+            theirs = sa.select(photos.c.digest, photos.c.id).filter_by(
+                person_id=_person_id(connection, name)
+            )
+            ids = {photo_id_of(digest): number for digest, number in connection.execute(theirs)}
+            if photo not in ids:
+                raise UnknownPhotoError(f"{name} has no photo with the id {photo}")
+            if len(ids) == 1:
+                raise GalleryError(
+                    f"that is the only photo of {name}; enrol another first, or forget them"
+                )
+            connection.execute(erasures.insert().values(photo_id=ids[photo]))
+            connection.execute(photos.delete().filter_by(id=ids[photo]))
+
+    @contextmanager
+    def _erasing(self) -> Iterator[sa.Connection]:
+        with self.writing() as connection:
+            yield connection
             connection.execute(gallery_state.update().values(erased_at=gallery_state.c.revision))
         self._scrub()
 

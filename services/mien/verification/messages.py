@@ -6,7 +6,7 @@ from datetime import UTC
 from mien.core.results import Match, Verdict
 from mien.serving.wire import STATUS_NUMBERS, STATUSES, optional
 from mien.v1 import verification_pb2 as messages
-from mien.verification.records import Enrolment, Portrait, Record
+from mien.verification.records import Enrolment, Page, Person, Portrait, Record
 
 
 def encode_enrolment(enrolment: Enrolment) -> messages.Enrolment:
@@ -19,11 +19,27 @@ def decode_enrolment(message: messages.Enrolment) -> Enrolment:
     return Enrolment(message.name, message.added, tuple(message.warnings))
 
 
+def encode_person(person: Person) -> messages.Person:
+    return messages.Person(name=person.name, photos=person.photos, cover=person.cover)
+
+
+def decode_person(message: messages.Person) -> Person:
+    return Person(message.name, message.photos, message.cover)
+
+
+def encode_page(page: Page) -> messages.Page:
+    return messages.Page(people=map(encode_person, page.people), total=page.total, more=page.more)
+
+
+def decode_page(message: messages.Page) -> Page:
+    return Page(list(map(decode_person, message.people)), message.total, message.more)
+
+
 def encode_record(record: Record) -> messages.Record:
     message = messages.Record(name=record.name)
     for each in record.portraits:
         message.portraits.add(
-            png=each.png, digest=each.digest, origin=each.origin, quality=each.quality
+            id=each.id, png=each.png, digest=each.digest, origin=each.origin, quality=each.quality
         ).enrolled_at.FromDatetime(each.enrolled_at)
     return message
 

@@ -10,7 +10,10 @@ import numpy as np
 from PIL import Image
 
 from mien.core.arrays import Floats, Pixels
+from mien.core.errors import SettingsError
 from mien.core.faces import CROP_SIDE
+
+USUAL_PAGE, LONGEST_PAGE = 50, 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,10 @@ class Portrait:
     """By model id."""
     enrolled_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
+    @property
+    def id(self) -> str:
+        return photo_id_of(self.digest)
+
 
 @dataclass(frozen=True, slots=True)
 class Record:
@@ -39,6 +46,19 @@ class Person:
 
     name: str
     photos: int
+    cover: bytes = field(default=b"", repr=False)
+    """Their first portrait's PNG, if it was asked for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """Some of the people that a search found."""
+
+    people: Sequence[Person]
+    total: int
+    """On this page and all others."""
+    more: bool
+    """Whether any come after these."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +67,12 @@ class Enrolment:
     added: int
     """How many photos were new. One that is already enrolled is not added twice."""
     warnings: tuple[str, ...]
+
+
+def checked_limit(limit: int) -> int:
+    if not 0 < limit <= LONGEST_PAGE:
+        raise SettingsError(f"the limit must lie between 1 and {LONGEST_PAGE:,}")
+    return limit
 
 
 def encode_crop(crop: Pixels) -> bytes:
@@ -64,6 +90,11 @@ def decode_crop(png: bytes) -> Pixels:
 
 def digest_of(crop: Pixels) -> bytes:
     return hashlib.sha256(crop.tobytes()).digest()[:16]
+
+
+def photo_id_of(digest: bytes) -> str:
+    """Short enough to type, since it need only tell one person's photos apart."""
+    return digest[:5].hex()
 
 
 def encode_vector(vector: Floats) -> bytes:

@@ -17,11 +17,18 @@ from mien.v1 import verification_pb2 as messages
 from mien.v1.media_pb2 import Chunk
 from mien.verification.archive import read_archive, write_archive
 from mien.verification.gallery import Gallery
-from mien.verification.messages import encode_enrolment, encode_match, encode_record, encode_verdict
+from mien.verification.messages import (
+    encode_enrolment,
+    encode_match,
+    encode_page,
+    encode_person,
+    encode_record,
+    encode_verdict,
+)
 from mien.verification.recognition import Recognition
+from mien.verification.records import LONGEST_PAGE, USUAL_PAGE
 from mien.verification.verifier import Verifier
 
-PEOPLE_PER_PAGE = 1000
 NEIGHBOURS = 5
 LEAST_SHARE = 1e-15
 
@@ -48,11 +55,12 @@ class VerificationService:
 
     def list_people(self, request: Empty, call: Call) -> Iterator[messages.People]:
         people = self._gallery.people()
-        for start in range(0, len(people), PEOPLE_PER_PAGE):
-            page = people[start : start + PEOPLE_PER_PAGE]
-            yield messages.People(
-                people=[messages.Person(name=each.name, photos=each.photos) for each in page]
-            )
+        for start in range(0, len(people), LONGEST_PAGE):
+            yield messages.People(people=map(encode_person, people[start : start + LONGEST_PAGE]))
+
+    def find_people(self, request: messages.FindPeopleRequest, call: Call) -> messages.Page:
+        wanted = request.text, request.after, request.limit or USUAL_PAGE
+        return encode_page(self._gallery.find(*wanted, covers=request.covers))
 
     def get_person(self, request: messages.GetPersonRequest, call: Call) -> messages.Record:
         return encode_record(self._gallery.record(request.name))
@@ -63,6 +71,10 @@ class VerificationService:
 
     def forget_people(self, request: messages.ForgetPeopleRequest, call: Call) -> Empty:
         self._gallery.forget(*request.names)
+        return Empty()
+
+    def remove_photo(self, request: messages.RemovePhotoRequest, call: Call) -> Empty:
+        self._gallery.remove_photo(request.name, request.photo)
         return Empty()
 
     def compare(self, request: messages.CompareRequest, call: Call) -> messages.Verdict:

@@ -94,7 +94,7 @@ class Verifier:
             if nearest_other < self._matcher.threshold(UNLIKE_RATE):
                 yield (
                     f"{portrait.origin} looks like no other photo of {stored.name}; if it shows "
-                    f"someone else, forget {stored.name} and enrol again without it"
+                    f"someone else, remove that photo, whose id is {portrait.id}"
                 )
 
     def _portrait(self, photo: Photo, pick: int | None) -> Portrait:

@@ -29,6 +29,10 @@ class UnknownPersonError(GalleryError):
     """Nobody is enrolled under that name."""
 
 
+class UnknownPhotoError(GalleryError):
+    """The person has no photo with that id."""
+
+
 class UnusablePhotoError(MienError):
     """A photo has no face that is clearly the subject and good enough to recognise."""
 

@@ -1,6 +1,7 @@
 """Live video: the latest frames, for as long as the camera is wanted."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -18,12 +19,15 @@ from mien.core.errors import MediaError
 from mien.core.picture import Frame, Picture, RgbPicture
 from mien.media import addresses
 from mien.media.decoding import Uprighter, open_container, reason_for, video_stream
+from mien.media.hosts import CameraHosts
 from mien.media.photos import from_bgr
 
 log = logging.getLogger(__name__)
 
 BUFFERED_FRAMES = 3  # enough for a network's bursts, and too few to fall behind
 LONGEST_RETRY_SECONDS = 8.0
+RECENT_FRAMES = 16  # more than are ever on their way through a stack
+WATCHED_SECONDS = 3
 
 Capture: TypeAlias = Callable[[], Picture]  # converted only if the frame is not dropped
 
@@ -61,6 +65,13 @@ class Camera:
         self._closed = threading.Event()
         self._failure: Exception | None = None
         self._started = 0.0
+        self._recent: deque[Frame] = deque(maxlen=RECENT_FRAMES)
+        self._watched = -math.inf
+
+    @staticmethod
+    def for_server(address: str, hosts: CameraHosts) -> "Camera":
+        """Its owner reconnects, so that tracks end with a connection and the host is rechecked."""
+        return Camera(hosts.checked(address), reconnect=False, redirects=not hosts.is_limited)
 
     @property
     def epoch(self) -> float:
@@ -76,14 +87,23 @@ class Camera:
                     if self._closed.is_set():
                         break
                     capture, index, seconds = self._waiting.popleft()
-                yield Frame(capture(), index, seconds)
+                if time.monotonic() - self._watched > WATCHED_SECONDS:
+                    self._recent.clear()
+                self._recent.append(frame := Frame(capture(), index, seconds))
+                yield frame
         if self._failure:
             raise self._failure
+
+    def recent(self, index: int) -> Picture | None:
+        """A frame's picture, from any thread. Only the last is held unless this keeps being called."""
+        self._watched = time.monotonic()
+        return next((each.picture for each in self._recent.copy() if each.index == index), None)
 
     def close(self) -> None:
         """End `frames`, from any thread."""
         with self._arrival:
             self._closed.set()
+            self._recent.clear()
             self._arrival.notify_all()
 
     def _read(self) -> None:

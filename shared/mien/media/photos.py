@@ -86,11 +86,12 @@ def from_bgr(pixels: Pixels) -> Pixels:
     return cast(Pixels, cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB))
 
 
-def is_still_photo(path: Path) -> bool:
+def is_still_photo(file: Path | IO[bytes]) -> bool:
     """Whether a file holds one picture, going by its content."""
     try:
-        check_file(path)
-        with Image.open(path, formats=FORMATS) as image:
+        if isinstance(file, Path):
+            check_file(file)
+        with Image.open(file, formats=FORMATS) as image:
             return not (image.format == "GIF" and getattr(image, "is_animated", False))
     except Image.DecompressionBombError:
         return True

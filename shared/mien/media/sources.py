@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 import numpy as np
 from PIL import Image
@@ -114,13 +114,16 @@ def photos_by_person(folder: Path) -> dict[str, list[Path]]:
     return people
 
 
-def _file_source(path: Path) -> Source:
-    suffix = path.suffix.lower()
+def holds_a_photo(file: Path | IO[bytes], name: str) -> bool:
+    """And not a video. Its contents decide only if its name does not."""
+    suffix = Path(name).suffix.lower()
     if suffix in VIDEO_SUFFIXES:
-        return VideoFile(path)
-    if suffix in PHOTO_SUFFIXES - {".gif"} or is_still_photo(path):
-        return Still(path)
-    return VideoFile(path)
+        return False
+    return suffix in PHOTO_SUFFIXES - {".gif"} or is_still_photo(file)
+
+
+def _file_source(path: Path) -> Source:
+    return Still(path) if holds_a_photo(path, path.name) else VideoFile(path)
 
 
 def _remote_source(address: str) -> Source:

@@ -1,10 +1,12 @@
 """Recorded video: every frame, in order."""
 
+import io
 import math
+import threading
 from collections.abc import Generator, Iterable
 from fractions import Fraction
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import av
 from av.container import InputContainer
@@ -39,6 +41,10 @@ class VideoFile:
         stream = video_stream(container)
         self.frame_count = stream.frames or round(_duration(container) * _rate(stream)) or None
         return container
+
+    def contents(self) -> IO[bytes]:
+        """The bytes of one that is not on a web server."""
+        return Path(self.location).open("rb")
 
     def _open(self) -> InputContainer:
         if isinstance(self.location, str):
@@ -75,10 +81,45 @@ class UploadedVideo(VideoFile):
         super().__init__(Path())
         self.label = label
         self._file = file
+        self._turns = threading.Lock()
+
+    def contents(self) -> IO[bytes]:
+        return io.BufferedReader(_View(self._file, self._turns))
 
     def _open(self) -> InputContainer:
-        self._file.seek(0)
-        return open_container(self._file, self.label, {"protocol_whitelist": "none"})
+        return open_container(self.contents(), self.label, {"protocol_whitelist": "none"})
+
+
+class _View(io.RawIOBase):
+    """One reader's place in a file that has no name by which to open it again."""
+
+    def __init__(self, file: IO[bytes], turns: threading.Lock) -> None:
+        self._file = file
+        self._turns = turns
+        self._place = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self._file.fileno()
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        with self._turns:
+            self._file.seek(self._place)
+            self._place = self._file.seek(offset, whence)
+        return self._place
+
+    def readinto(self, buffer: Any) -> int:
+        with self._turns:
+            self._file.seek(self._place)
+            data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        self._place += len(data)
+        return len(data)
 
 
 class Footage:

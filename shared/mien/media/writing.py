@@ -1,13 +1,16 @@
 """Photos and video out."""
 
 import logging
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import cast
+from typing import IO, cast
 
 import av
+import cv2
+import numpy as np
 from av.container import InputContainer, OutputContainer
 from av.filter import Graph
 from av.video.reformatter import Colorspace, VideoReformatter
@@ -16,6 +19,7 @@ from PIL import Image
 from mien.core.arrays import Pixels
 from mien.core.errors import MediaError
 from mien.core.files import replacing
+from mien.core.picture import Picture
 from mien.media.decoding import video_stream
 from mien.media.video import USUAL_RATE
 
@@ -28,10 +32,12 @@ WRITABLE_VIDEOS = (".mp4", ".mkv", ".mov", ".m4v")
 X264_OPTIONS = {"preset": "superfast", "tune": "zerolatency", "crf": "23"}
 TIME_BASE = Fraction(1, 90_000)
 MILLISECOND = 90  # Matroska keeps times no finer, and each frame needs its own
+FRAGMENTED = {"movflags": "frag_keyframe+delay_moov+default_base_moof"}
+PREVIEW_SIDE = 960
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def _writing(path: object) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, av.FFmpegError) as error:
@@ -45,21 +51,33 @@ def write_photo(pixels: Pixels, path: Path) -> None:
         Image.fromarray(pixels).save(draft, quality=92, compress_level=3)
 
 
+def as_jpeg(picture: Picture, longest_side: float = math.inf, quality: int = 82) -> bytes:
+    scale = min(longest_side / max(picture.width, picture.height), 1)
+    size = (max(round(side * scale), 1) for side in (picture.width, picture.height))
+    rgb = picture.warp(scale * np.eye(2, 3), *size) if scale < 1 else picture.to_rgb()
+    bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+
+
 class VideoWriter:
     """H.264 with each frame at its own time, and the sound of the `original`.
 
-    The file takes its name on `close`, whether or not the source was read to its end.
+    The file takes its name on `close`, whether or not the source was read to its end. An open
+    file gets fragmented MP4, of which nothing is written twice, so it can be sent as it grows.
     """
 
     def __init__(
-        self, path: Path, width: int, height: int, original: InputContainer | None
+        self, path: Path | IO[bytes], width: int, height: int, original: InputContainer | None
     ) -> None:
         self._path = path
         self._reformatter = VideoReformatter()
         self._last_pts = -MILLISECOND
         with _writing(path), ExitStack() as stack:
-            draft = stack.enter_context(replacing(path))
-            self._output = stack.enter_context(av.open(f"file:{draft}", "w"))
+            if isinstance(path, Path):
+                output = av.open(f"file:{stack.enter_context(replacing(path))}", "w")
+            else:
+                output = av.open(path, "w", "mp4", container_options=FRAGMENTED)
+            self._output = stack.enter_context(output)
             rate = original and video_stream(original).guessed_rate
             self._video = self._output.add_stream("libx264", rate or USUAL_RATE, X264_OPTIONS)
             codec = self._video.codec_context

@@ -26,7 +26,7 @@ class Exporter(ThreadingHTTPServer):
         self.pages = {"/metrics": metrics, **pages}
         self.settings = settings
         self.address_family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-        tls = _tls_context(settings)
+        tls = tls_context(settings)
         try:
             super().__init__((settings.host, settings.metrics_port), _Handler)
         except OSError as error:
@@ -64,7 +64,7 @@ class _Handler(BaseHTTPRequestHandler):
         """Nor is a scrape."""
 
 
-def _tls_context(settings: ServerSettings) -> ssl.SSLContext | None:
+def tls_context(settings: ServerSettings) -> ssl.SSLContext | None:
     if not settings.tls_cert:
         return None
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

@@ -5,13 +5,13 @@ import os
 from collections.abc import Generator, Iterable
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from mien.core.errors import MediaError, RequestError, TooLargeError
 from mien.core.picture import Frame, Picture
 from mien.media.decoding import check_frame_size
 from mien.media.photos import Photo, PhotoBytes, check_file, label_of, read_photo
+from mien.media.writing import as_jpeg
 from mien.serving.settings import MAX_MESSAGE_BYTES
 from mien.serving.status import as_text
 from mien.serving.wire import check_time
@@ -24,6 +24,9 @@ JPEG_QUALITY = 92
 def encode_photo(photo: Photo) -> media_pb2.Image:
     """A file goes as it is, and anything else as pixels."""
     label = label_of(photo)
+    if isinstance(photo, PhotoBytes):
+        _check_size(len(photo.data), label)
+        return media_pb2.Image(name=as_text(label), file=photo.data)
     if not isinstance(photo, str | os.PathLike):
         picture = read_photo(photo)
         _check_size(3 * picture.width * picture.height, label)
@@ -68,9 +71,7 @@ def _pixels(picture: Picture) -> media_pb2.Image:
 
 
 def _jpeg(picture: Picture) -> media_pb2.Image:
-    bgr = cv2.cvtColor(picture.to_rgb(), cv2.COLOR_RGB2BGR)
-    _, jpeg = cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))
-    return media_pb2.Image(file=jpeg.tobytes())
+    return media_pb2.Image(file=as_jpeg(picture, quality=JPEG_QUALITY))
 
 
 def _check_size(size: int, label: str) -> None:

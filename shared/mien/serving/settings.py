@@ -1,6 +1,9 @@
 """How a service listens, and how it is reached. Most settings default to their variables."""
 
+import os
 import re
+import socket
+from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from pathlib import Path
@@ -10,6 +13,7 @@ from mien.core.errors import SettingsError
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 7070
+CONSOLE_PORT = 7080
 MAX_MESSAGE_BYTES = 128 * 2**20
 SHORTEST_TOKEN = 16
 
@@ -56,12 +60,32 @@ class ServerSettings(Credentials):
         if bool(self.tls_cert) != bool(self.tls_key):
             raise SettingsError("TLS needs both MIEN_TLS_CERT and MIEN_TLS_KEY")
 
+    @property
+    def public_host(self) -> str:
+        """What others call this host."""
+        with suppress(ValueError):
+            if ip_address(self.host).is_unspecified:
+                return self.advertise or socket.gethostname()
+        return self.advertise or self.host
+
+    def web_address(self, port: int) -> str:
+        return f"{'https' if self.tls_cert else 'http'}://{host_and_port(self.public_host, port)}"
+
 
 def is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        raise SettingsError(f"cannot listen on {host_and_port(host, port)}: {reason}") from None
 
 
 def host_and_port(host: str, port: int) -> str:

@@ -16,6 +16,7 @@ MAX_TEXT_BYTES = 2000  # gRPC escapes it into a header, and drops those over 8 k
 _CODES: dict[type, StatusCode] = {
     MienError: StatusCode.INVALID_ARGUMENT,
     errors.UnknownPersonError: StatusCode.NOT_FOUND,
+    errors.UnknownPhotoError: StatusCode.NOT_FOUND,
     errors.UnknownCameraError: StatusCode.NOT_FOUND,
     errors.UnknownJobError: StatusCode.NOT_FOUND,
     errors.NameTakenError: StatusCode.ALREADY_EXISTS,

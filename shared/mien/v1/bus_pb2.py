@@ -24,29 +24,32 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 from mien.v1 import detection_pb2 as mien_dot_v1_dot_detection__pb2
+from mien.v1 import gateway_pb2 as mien_dot_v1_dot_gateway__pb2
 from mien.v1 import media_pb2 as mien_dot_v1_dot_media__pb2
 from mien.v1 import tracking_pb2 as mien_dot_v1_dot_tracking__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x11mien/v1/bus.proto\x12\x07mien.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x17mien/v1/detection.proto\x1a\x13mien/v1/media.proto\x1a\x16mien/v1/tracking.proto\"|\n\x0b\x46\x65\x65\x64Request\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x1f\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x0e.mien.v1.ChunkH\x00\x12\x1f\n\x05\x66rame\x18\x03 \x01(\x0b\x32\x0e.mien.v1.FrameH\x00\x12\x10\n\x06\x63\x61mera\x18\x04 \x01(\tH\x00\x42\x08\n\x06source\"\x1f\n\x0cRelayRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"^\n\x06Parcel\x12$\n\tsightings\x18\x01 \x03(\x0b\x32\x11.mien.v1.Sighting\x12\x1f\n\x06tracks\x18\x02 \x03(\x0b\x32\x0f.mien.v1.Tracks\x12\r\n\x05\x65poch\x18\x03 \x01(\x01\"(\n\x07\x46\x61ilure\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t2A\n\x07Replica\x12\x36\n\x04Ping\x12\x16.google.protobuf.Empty\x1a\x16.google.protobuf.Empty2H\n\x0e\x44\x65tectionOwner\x12\x36\n\x04\x46\x65\x65\x64\x12\x14.mien.v1.FeedRequest\x1a\x16.google.protobuf.Empty(\x01\x32G\n\rTrackingOwner\x12\x36\n\x05Relay\x12\x15.mien.v1.RelayRequest\x1a\x16.google.protobuf.Emptyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x11mien/v1/bus.proto\x12\x07mien.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x17mien/v1/detection.proto\x1a\x15mien/v1/gateway.proto\x1a\x13mien/v1/media.proto\x1a\x16mien/v1/tracking.proto\"|\n\x0b\x46\x65\x65\x64Request\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\x1f\n\x05\x63hunk\x18\x02 \x01(\x0b\x32\x0e.mien.v1.ChunkH\x00\x12\x1f\n\x05\x66rame\x18\x03 \x01(\x0b\x32\x0e.mien.v1.FrameH\x00\x12\x10\n\x06\x63\x61mera\x18\x04 \x01(\tH\x00\x42\x08\n\x06source\"-\n\x0bPeekRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\x12\r\n\x05\x66rame\x18\x02 \x01(\x04\"\x1f\n\x0cRelayRequest\x12\x0f\n\x07session\x18\x01 \x01(\t\"^\n\x06Parcel\x12$\n\tsightings\x18\x01 \x03(\x0b\x32\x11.mien.v1.Sighting\x12\x1f\n\x06tracks\x18\x02 \x03(\x0b\x32\x0f.mien.v1.Tracks\x12\r\n\x05\x65poch\x18\x03 \x01(\x01\"(\n\x07\x46\x61ilure\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t2A\n\x07Replica\x12\x36\n\x04Ping\x12\x16.google.protobuf.Empty\x1a\x16.google.protobuf.Empty2x\n\x0e\x44\x65tectionOwner\x12\x36\n\x04\x46\x65\x65\x64\x12\x14.mien.v1.FeedRequest\x1a\x16.google.protobuf.Empty(\x01\x12.\n\x04Peek\x12\x14.mien.v1.PeekRequest\x1a\x10.mien.v1.Preview2G\n\rTrackingOwner\x12\x36\n\x05Relay\x12\x15.mien.v1.RelayRequest\x1a\x16.google.protobuf.Emptyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'mien.v1.bus_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_FEEDREQUEST']._serialized_start=129
-  _globals['_FEEDREQUEST']._serialized_end=253
-  _globals['_RELAYREQUEST']._serialized_start=255
-  _globals['_RELAYREQUEST']._serialized_end=286
-  _globals['_PARCEL']._serialized_start=288
-  _globals['_PARCEL']._serialized_end=382
-  _globals['_FAILURE']._serialized_start=384
-  _globals['_FAILURE']._serialized_end=424
-  _globals['_REPLICA']._serialized_start=426
-  _globals['_REPLICA']._serialized_end=491
-  _globals['_DETECTIONOWNER']._serialized_start=493
-  _globals['_DETECTIONOWNER']._serialized_end=565
-  _globals['_TRACKINGOWNER']._serialized_start=567
-  _globals['_TRACKINGOWNER']._serialized_end=638
+  _globals['_FEEDREQUEST']._serialized_start=152
+  _globals['_FEEDREQUEST']._serialized_end=276
+  _globals['_PEEKREQUEST']._serialized_start=278
+  _globals['_PEEKREQUEST']._serialized_end=323
+  _globals['_RELAYREQUEST']._serialized_start=325
+  _globals['_RELAYREQUEST']._serialized_end=356
+  _globals['_PARCEL']._serialized_start=358
+  _globals['_PARCEL']._serialized_end=452
+  _globals['_FAILURE']._serialized_start=454
+  _globals['_FAILURE']._serialized_end=494
+  _globals['_REPLICA']._serialized_start=496
+  _globals['_REPLICA']._serialized_end=561
+  _globals['_DETECTIONOWNER']._serialized_start=563
+  _globals['_DETECTIONOWNER']._serialized_end=683
+  _globals['_TRACKINGOWNER']._serialized_start=685
+  _globals['_TRACKINGOWNER']._serialized_end=756
 # @@protoc_insertion_point(module_scope)

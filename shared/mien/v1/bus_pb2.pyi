@@ -55,6 +55,28 @@ class FeedRequest(_message.Message):
 Global___FeedRequest: _TypeAlias = FeedRequest  # noqa: Y015
 
 @_typing.final
+class PeekRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_FIELD_NUMBER: _builtins.int
+    FRAME_FIELD_NUMBER: _builtins.int
+    session: _builtins.str
+    frame: _builtins.int
+    def __init__(
+        self,
+        *,
+        session: _builtins.str = ...,
+        frame: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "session", b"session"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PeekRequest: _TypeAlias = PeekRequest  # noqa: Y015
+
+@_typing.final
 class RelayRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 

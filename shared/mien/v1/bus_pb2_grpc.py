@@ -5,6 +5,7 @@ import warnings
 
 from google.protobuf import empty_pb2 as google_dot_protobuf_dot_empty__pb2
 from mien.v1 import bus_pb2 as mien_dot_v1_dot_bus__pb2
+from mien.v1 import gateway_pb2 as mien_dot_v1_dot_gateway__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -115,6 +116,11 @@ class DetectionOwnerStub:
                 request_serializer=mien_dot_v1_dot_bus__pb2.FeedRequest.SerializeToString,
                 response_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
                 _registered_method=True)
+        self.Peek = channel.unary_unary(
+                '/mien.v1.DetectionOwner/Peek',
+                request_serializer=mien_dot_v1_dot_bus__pb2.PeekRequest.SerializeToString,
+                response_deserializer=mien_dot_v1_dot_gateway__pb2.Preview.FromString,
+                _registered_method=True)
 
 
 class DetectionOwnerServicer:
@@ -129,6 +135,13 @@ class DetectionOwnerServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Peek(self, request, context):
+        """A recent frame of a camera's session, without its result. Empty if it is no longer held.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DetectionOwnerServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -136,6 +149,11 @@ def add_DetectionOwnerServicer_to_server(servicer, server):
                     servicer.Feed,
                     request_deserializer=mien_dot_v1_dot_bus__pb2.FeedRequest.FromString,
                     response_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
+            ),
+            'Peek': grpc.unary_unary_rpc_method_handler(
+                    servicer.Peek,
+                    request_deserializer=mien_dot_v1_dot_bus__pb2.PeekRequest.FromString,
+                    response_serializer=mien_dot_v1_dot_gateway__pb2.Preview.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -167,6 +185,33 @@ class DetectionOwner:
             '/mien.v1.DetectionOwner/Feed',
             mien_dot_v1_dot_bus__pb2.FeedRequest.SerializeToString,
             google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Peek(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mien.v1.DetectionOwner/Peek',
+            mien_dot_v1_dot_bus__pb2.PeekRequest.SerializeToString,
+            mien_dot_v1_dot_gateway__pb2.Preview.FromString,
             options,
             channel_credentials,
             insecure,

@@ -6,6 +6,7 @@ What the services say to one another. Clients need none of it, and it may change
 from collections import abc as _abc
 from google.protobuf import empty_pb2 as _empty_pb2
 from mien.v1 import bus_pb2 as _bus_pb2
+from mien.v1 import gateway_pb2 as _gateway_pb2
 import abc as _abc_1
 import grpc as _grpc
 
@@ -37,6 +38,8 @@ class DetectionOwnerStub:
     def __init__(self, channel: _grpc.Channel) -> None: ...
     Feed: _grpc.StreamUnaryMultiCallable[_bus_pb2.FeedRequest, _empty_pb2.Empty]
     """Decodes a source, and puts its sightings on the bus."""
+    Peek: _grpc.UnaryUnaryMultiCallable[_bus_pb2.PeekRequest, _gateway_pb2.Preview]
+    """A recent frame of a camera's session, without its result. Empty if it is no longer held."""
 
 class DetectionOwnerServicer(metaclass=_abc_1.ABCMeta):
     """A session is one source's run through the stages. The gateway gives it an owner in each stateful
@@ -50,6 +53,14 @@ class DetectionOwnerServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _empty_pb2.Empty:
         """Decodes a source, and puts its sightings on the bus."""
+
+    @_abc_1.abstractmethod
+    def Peek(
+        self,
+        request: _bus_pb2.PeekRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.Preview:
+        """A recent frame of a camera's session, without its result. Empty if it is no longer held."""
 
 def add_DetectionOwnerServicer_to_server(servicer: DetectionOwnerServicer, server: _grpc.Server) -> None: ...
 

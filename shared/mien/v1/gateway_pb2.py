@@ -28,7 +28,7 @@ from mien.v1 import media_pb2 as mien_dot_v1_dot_media__pb2
 from mien.v1 import results_pb2 as mien_dot_v1_dot_results__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15mien/v1/gateway.proto\x12\x07mien.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13mien/v1/media.proto\x1a\x15mien/v1/results.proto\"E\n\x10\x41\x64\x64\x43\x61meraRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12\x12\n\nexpression\x18\x03 \x01(\x08\"\x1d\n\rCameraRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"+\n\x07\x43\x61meras\x12 \n\x07\x63\x61meras\x18\x01 \x03(\x0b\x32\x0f.mien.v1.Camera\"\xed\x01\n\x06\x43\x61mera\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12$\n\x05state\x18\x03 \x01(\x0e\x32\x15.mien.v1.Camera.State\x12\r\n\x05\x65rror\x18\x04 \x01(\t\x12\x10\n\x08received\x18\x05 \x01(\x04\x12\x0f\n\x07\x64ropped\x18\x06 \x01(\x04\x12\x12\n\nexpression\x18\x07 \x01(\x08\"X\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10STATE_CONNECTING\x10\x01\x12\x0e\n\nSTATE_LIVE\x10\x02\x12\x12\n\x0eSTATE_RETRYING\x10\x03\"A\n\x10SubscribeRequest\x12\x12\n\x05\x61\x66ter\x18\x01 \x01(\x04H\x00\x88\x01\x01\x12\x0f\n\x07\x63\x61meras\x18\x02 \x03(\tB\x08\n\x06_after\"8\n\x06\x45vents\x12\x1e\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x0e.mien.v1.Event\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x04\"\xfe\x02\n\x05\x45vent\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\x04\x12!\n\x04kind\x18\x02 \x01(\x0e\x32\x13.mien.v1.Event.Kind\x12\x0e\n\x06\x63\x61mera\x18\x03 \x01(\t\x12\x0b\n\x03run\x18\x04 \x01(\t\x12\r\n\x05track\x18\x05 \x01(\x04\x12&\n\x02\x61t\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x06person\x18\x07 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nsimilarity\x18\x08 \x01(\x01H\x01\x88\x01\x01\x12\x17\n\nexpression\x18\t \x01(\tH\x02\x88\x01\x01\"~\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12KIND_TRACK_STARTED\x10\x01\x12\x15\n\x11KIND_PERSON_NAMED\x10\x02\x12\x14\n\x10KIND_TRACK_ENDED\x10\x03\x12\x1b\n\x17KIND_EXPRESSION_CHANGED\x10\x04\x42\t\n\x07_personB\r\n\x0b_similarityB\r\n\x0b_expression2\xcf\x03\n\x07Gateway\x12/\n\x0c\x41nalyzePhoto\x12\x0e.mien.v1.Image\x1a\x0f.mien.v1.Result\x12\x34\n\x0c\x41nalyzeVideo\x12\x0e.mien.v1.Chunk\x1a\x10.mien.v1.Results(\x01\x30\x01\x12\x35\n\rAnalyzeFrames\x12\x0e.mien.v1.Frame\x1a\x10.mien.v1.Results(\x01\x30\x01\x12\x37\n\tAddCamera\x12\x19.mien.v1.AddCameraRequest\x1a\x0f.mien.v1.Camera\x12\x37\n\x0bListCameras\x12\x16.google.protobuf.Empty\x1a\x10.mien.v1.Cameras\x12>\n\x0cRemoveCamera\x12\x16.mien.v1.CameraRequest\x1a\x16.google.protobuf.Empty\x12\x39\n\x0bWatchCamera\x12\x16.mien.v1.CameraRequest\x1a\x10.mien.v1.Results0\x01\x12\x39\n\tSubscribe\x12\x19.mien.v1.SubscribeRequest\x1a\x0f.mien.v1.Events0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15mien/v1/gateway.proto\x12\x07mien.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x13mien/v1/media.proto\x1a\x15mien/v1/results.proto\"E\n\x10\x41\x64\x64\x43\x61meraRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12\x12\n\nexpression\x18\x03 \x01(\x08\"\x1d\n\rCameraRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"+\n\x07\x43\x61meras\x12 \n\x07\x63\x61meras\x18\x01 \x03(\x0b\x32\x0f.mien.v1.Camera\"\xed\x01\n\x06\x43\x61mera\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x02 \x01(\t\x12$\n\x05state\x18\x03 \x01(\x0e\x32\x15.mien.v1.Camera.State\x12\r\n\x05\x65rror\x18\x04 \x01(\t\x12\x10\n\x08received\x18\x05 \x01(\x04\x12\x0f\n\x07\x64ropped\x18\x06 \x01(\x04\x12\x12\n\nexpression\x18\x07 \x01(\x08\"X\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10STATE_CONNECTING\x10\x01\x12\x0e\n\nSTATE_LIVE\x10\x02\x12\x12\n\x0eSTATE_RETRYING\x10\x03\"W\n\x07Preview\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12\x1f\n\x06result\x18\x04 \x01(\x0b\x32\x0f.mien.v1.Result\"$\n\x13LatestEventsRequest\x12\r\n\x05limit\x18\x01 \x01(\r\"A\n\x10SubscribeRequest\x12\x12\n\x05\x61\x66ter\x18\x01 \x01(\x04H\x00\x88\x01\x01\x12\x0f\n\x07\x63\x61meras\x18\x02 \x03(\tB\x08\n\x06_after\"8\n\x06\x45vents\x12\x1e\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x0e.mien.v1.Event\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\x04\"\xfe\x02\n\x05\x45vent\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\x04\x12!\n\x04kind\x18\x02 \x01(\x0e\x32\x13.mien.v1.Event.Kind\x12\x0e\n\x06\x63\x61mera\x18\x03 \x01(\t\x12\x0b\n\x03run\x18\x04 \x01(\t\x12\r\n\x05track\x18\x05 \x01(\x04\x12&\n\x02\x61t\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x06person\x18\x07 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nsimilarity\x18\x08 \x01(\x01H\x01\x88\x01\x01\x12\x17\n\nexpression\x18\t \x01(\tH\x02\x88\x01\x01\"~\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12KIND_TRACK_STARTED\x10\x01\x12\x15\n\x11KIND_PERSON_NAMED\x10\x02\x12\x14\n\x10KIND_TRACK_ENDED\x10\x03\x12\x1b\n\x17KIND_EXPRESSION_CHANGED\x10\x04\x42\t\n\x07_personB\r\n\x0b_similarityB\r\n\x0b_expression2\xc9\x04\n\x07Gateway\x12/\n\x0c\x41nalyzePhoto\x12\x0e.mien.v1.Image\x1a\x0f.mien.v1.Result\x12\x34\n\x0c\x41nalyzeVideo\x12\x0e.mien.v1.Chunk\x1a\x10.mien.v1.Results(\x01\x30\x01\x12\x35\n\rAnalyzeFrames\x12\x0e.mien.v1.Frame\x1a\x10.mien.v1.Results(\x01\x30\x01\x12\x37\n\tAddCamera\x12\x19.mien.v1.AddCameraRequest\x1a\x0f.mien.v1.Camera\x12\x37\n\x0bListCameras\x12\x16.google.protobuf.Empty\x1a\x10.mien.v1.Cameras\x12>\n\x0cRemoveCamera\x12\x16.mien.v1.CameraRequest\x1a\x16.google.protobuf.Empty\x12\x39\n\x0bWatchCamera\x12\x16.mien.v1.CameraRequest\x1a\x10.mien.v1.Results0\x01\x12\x39\n\tSubscribe\x12\x19.mien.v1.SubscribeRequest\x1a\x0f.mien.v1.Events0\x01\x12\x39\n\rPreviewCamera\x12\x16.mien.v1.CameraRequest\x1a\x10.mien.v1.Preview\x12=\n\x0cLatestEvents\x12\x1c.mien.v1.LatestEventsRequest\x1a\x0f.mien.v1.Eventsb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,14 +45,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CAMERA']._serialized_end=525
   _globals['_CAMERA_STATE']._serialized_start=437
   _globals['_CAMERA_STATE']._serialized_end=525
-  _globals['_SUBSCRIBEREQUEST']._serialized_start=527
-  _globals['_SUBSCRIBEREQUEST']._serialized_end=592
-  _globals['_EVENTS']._serialized_start=594
-  _globals['_EVENTS']._serialized_end=650
-  _globals['_EVENT']._serialized_start=653
-  _globals['_EVENT']._serialized_end=1035
-  _globals['_EVENT_KIND']._serialized_start=868
-  _globals['_EVENT_KIND']._serialized_end=994
-  _globals['_GATEWAY']._serialized_start=1038
-  _globals['_GATEWAY']._serialized_end=1501
+  _globals['_PREVIEW']._serialized_start=527
+  _globals['_PREVIEW']._serialized_end=614
+  _globals['_LATESTEVENTSREQUEST']._serialized_start=616
+  _globals['_LATESTEVENTSREQUEST']._serialized_end=652
+  _globals['_SUBSCRIBEREQUEST']._serialized_start=654
+  _globals['_SUBSCRIBEREQUEST']._serialized_end=719
+  _globals['_EVENTS']._serialized_start=721
+  _globals['_EVENTS']._serialized_end=777
+  _globals['_EVENT']._serialized_start=780
+  _globals['_EVENT']._serialized_end=1162
+  _globals['_EVENT_KIND']._serialized_start=995
+  _globals['_EVENT_KIND']._serialized_end=1121
+  _globals['_GATEWAY']._serialized_start=1165
+  _globals['_GATEWAY']._serialized_end=1750
 # @@protoc_insertion_point(module_scope)

@@ -43,7 +43,7 @@ class GatewayStub:
 
     Errors: the status's message is written for a person to read.
     INVALID_ARGUMENT     the request is at fault; repeating it will not help
-    NOT_FOUND            no such person, camera, job or upload
+    NOT_FOUND            no such person, photo, camera, job or upload
     ALREADY_EXISTS       the name is taken
     UNAUTHENTICATED      the token is missing or wrong
     PERMISSION_DENIED    the operator does not allow that camera's host
@@ -101,6 +101,16 @@ class GatewayStub:
                 request_serializer=mien_dot_v1_dot_gateway__pb2.SubscribeRequest.SerializeToString,
                 response_deserializer=mien_dot_v1_dot_gateway__pb2.Events.FromString,
                 _registered_method=True)
+        self.PreviewCamera = channel.unary_unary(
+                '/mien.v1.Gateway/PreviewCamera',
+                request_serializer=mien_dot_v1_dot_gateway__pb2.CameraRequest.SerializeToString,
+                response_deserializer=mien_dot_v1_dot_gateway__pb2.Preview.FromString,
+                _registered_method=True)
+        self.LatestEvents = channel.unary_unary(
+                '/mien.v1.Gateway/LatestEvents',
+                request_serializer=mien_dot_v1_dot_gateway__pb2.LatestEventsRequest.SerializeToString,
+                response_deserializer=mien_dot_v1_dot_gateway__pb2.Events.FromString,
+                _registered_method=True)
 
 
 class GatewayServicer:
@@ -118,7 +128,7 @@ class GatewayServicer:
 
     Errors: the status's message is written for a person to read.
     INVALID_ARGUMENT     the request is at fault; repeating it will not help
-    NOT_FOUND            no such person, camera, job or upload
+    NOT_FOUND            no such person, photo, camera, job or upload
     ALREADY_EXISTS       the name is taken
     UNAUTHENTICATED      the token is missing or wrong
     PERMISSION_DENIED    the operator does not allow that camera's host
@@ -195,6 +205,20 @@ class GatewayServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PreviewCamera(self, request, context):
+        """A camera's latest picture that has a result. UNAVAILABLE if it gives none for three seconds.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def LatestEvents(self, request, context):
+        """The newest events of all cameras, oldest first, and the cursor from which to subscribe.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GatewayServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -238,6 +262,16 @@ def add_GatewayServicer_to_server(servicer, server):
                     request_deserializer=mien_dot_v1_dot_gateway__pb2.SubscribeRequest.FromString,
                     response_serializer=mien_dot_v1_dot_gateway__pb2.Events.SerializeToString,
             ),
+            'PreviewCamera': grpc.unary_unary_rpc_method_handler(
+                    servicer.PreviewCamera,
+                    request_deserializer=mien_dot_v1_dot_gateway__pb2.CameraRequest.FromString,
+                    response_serializer=mien_dot_v1_dot_gateway__pb2.Preview.SerializeToString,
+            ),
+            'LatestEvents': grpc.unary_unary_rpc_method_handler(
+                    servicer.LatestEvents,
+                    request_deserializer=mien_dot_v1_dot_gateway__pb2.LatestEventsRequest.FromString,
+                    response_serializer=mien_dot_v1_dot_gateway__pb2.Events.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'mien.v1.Gateway', rpc_method_handlers)
@@ -261,7 +295,7 @@ class Gateway:
 
     Errors: the status's message is written for a person to read.
     INVALID_ARGUMENT     the request is at fault; repeating it will not help
-    NOT_FOUND            no such person, camera, job or upload
+    NOT_FOUND            no such person, photo, camera, job or upload
     ALREADY_EXISTS       the name is taken
     UNAUTHENTICATED      the token is missing or wrong
     PERMISSION_DENIED    the operator does not allow that camera's host
@@ -478,6 +512,60 @@ class Gateway:
             target,
             '/mien.v1.Gateway/Subscribe',
             mien_dot_v1_dot_gateway__pb2.SubscribeRequest.SerializeToString,
+            mien_dot_v1_dot_gateway__pb2.Events.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PreviewCamera(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mien.v1.Gateway/PreviewCamera',
+            mien_dot_v1_dot_gateway__pb2.CameraRequest.SerializeToString,
+            mien_dot_v1_dot_gateway__pb2.Preview.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def LatestEvents(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mien.v1.Gateway/LatestEvents',
+            mien_dot_v1_dot_gateway__pb2.LatestEventsRequest.SerializeToString,
             mien_dot_v1_dot_gateway__pb2.Events.FromString,
             options,
             channel_credentials,

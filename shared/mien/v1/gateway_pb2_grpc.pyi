@@ -30,7 +30,7 @@ class GatewayStub:
 
     Errors: the status's message is written for a person to read.
       INVALID_ARGUMENT     the request is at fault; repeating it will not help
-      NOT_FOUND            no such person, camera, job or upload
+      NOT_FOUND            no such person, photo, camera, job or upload
       ALREADY_EXISTS       the name is taken
       UNAUTHENTICATED      the token is missing or wrong
       PERMISSION_DENIED    the operator does not allow that camera's host
@@ -73,6 +73,10 @@ class GatewayStub:
     """The cameras' events, in order and once each, until you cancel. The first answer comes at once,
     even if it is empty.
     """
+    PreviewCamera: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.CameraRequest, _gateway_pb2.Preview]
+    """A camera's latest picture that has a result. UNAVAILABLE if it gives none for three seconds."""
+    LatestEvents: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.LatestEventsRequest, _gateway_pb2.Events]
+    """The newest events of all cameras, oldest first, and the cursor from which to subscribe."""
 
 class GatewayServicer(metaclass=_abc_1.ABCMeta):
     """The front door. Its address also answers for Detection, Tracking, Embedding, Expression,
@@ -89,7 +93,7 @@ class GatewayServicer(metaclass=_abc_1.ABCMeta):
 
     Errors: the status's message is written for a person to read.
       INVALID_ARGUMENT     the request is at fault; repeating it will not help
-      NOT_FOUND            no such person, camera, job or upload
+      NOT_FOUND            no such person, photo, camera, job or upload
       ALREADY_EXISTS       the name is taken
       UNAUTHENTICATED      the token is missing or wrong
       PERMISSION_DENIED    the operator does not allow that camera's host
@@ -178,5 +182,21 @@ class GatewayServicer(metaclass=_abc_1.ABCMeta):
         """The cameras' events, in order and once each, until you cancel. The first answer comes at once,
         even if it is empty.
         """
+
+    @_abc_1.abstractmethod
+    def PreviewCamera(
+        self,
+        request: _gateway_pb2.CameraRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.Preview:
+        """A camera's latest picture that has a result. UNAVAILABLE if it gives none for three seconds."""
+
+    @_abc_1.abstractmethod
+    def LatestEvents(
+        self,
+        request: _gateway_pb2.LatestEventsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _gateway_pb2.Events:
+        """The newest events of all cameras, oldest first, and the cursor from which to subscribe."""
 
 def add_GatewayServicer_to_server(servicer: GatewayServicer, server: _grpc.Server) -> None: ...

@@ -29,7 +29,7 @@ from mien.v1 import media_pb2 as mien_dot_v1_dot_media__pb2
 from mien.v1 import results_pb2 as mien_dot_v1_dot_results__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1amien/v1/verification.proto\x12\x07mien.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17mien/v1/embedding.proto\x1a\x13mien/v1/media.proto\x1a\x15mien/v1/results.proto\"g\n\rEnrollRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1e\n\x06photos\x18\x02 \x03(\x0b\x32\x0e.mien.v1.Image\x12\x11\n\x04\x66\x61\x63\x65\x18\x03 \x01(\x03H\x00\x88\x01\x01\x12\x0c\n\x04more\x18\x04 \x01(\x08\x42\x07\n\x05_face\":\n\tEnrolment\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x02 \x01(\r\x12\x10\n\x08warnings\x18\x03 \x03(\t\")\n\x06People\x12\x1f\n\x06people\x18\x01 \x03(\x0b\x32\x0f.mien.v1.Person\"&\n\x06Person\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06photos\x18\x02 \x01(\r\" \n\x10GetPersonRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"<\n\x06Record\x12\x0c\n\x04name\x18\x01 \x01(\t\x12$\n\tportraits\x18\x02 \x03(\x0b\x32\x11.mien.v1.Portrait\"y\n\x08Portrait\x12\x0b\n\x03png\x18\x01 \x01(\x0c\x12\x0e\n\x06\x64igest\x18\x02 \x01(\x0c\x12\x0e\n\x06origin\x18\x03 \x01(\t\x12\x0f\n\x07quality\x18\x04 \x01(\x01\x12/\n\x0b\x65nrolled_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"5\n\x13RenamePersonRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08new_name\x18\x02 \x01(\t\"$\n\x13\x46orgetPeopleRequest\x12\r\n\x05names\x18\x01 \x03(\t\"O\n\x0e\x43ompareRequest\x12\x1d\n\x05\x66irst\x18\x01 \x01(\x0b\x32\x0e.mien.v1.Image\x12\x1e\n\x06second\x18\x02 \x01(\x0b\x32\x0e.mien.v1.Image\"A\n\x12\x43heckPersonRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1d\n\x05photo\x18\x02 \x01(\x0b\x32\x0e.mien.v1.Image\">\n\x07Verdict\x12\x0c\n\x04same\x18\x01 \x01(\x08\x12\x12\n\nsimilarity\x18\x02 \x01(\x01\x12\x11\n\tthreshold\x18\x03 \x01(\x01\"r\n\rSearchRequest\x12\x1f\n\x06vector\x18\x01 \x01(\x0b\x32\x0f.mien.v1.Vector\x12\x12\n\x05share\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08presumed\x18\x03 \x01(\tH\x01\x88\x01\x01\x42\x08\n\x06_shareB\x0b\n\t_presumed\"\xbe\x01\n\x05Match\x12\x1f\n\x06status\x18\x01 \x01(\x0e\x32\x0f.mien.v1.Status\x12\x13\n\x06person\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nsimilarity\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x16\n\tthreshold\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12&\n\nneighbours\x18\x05 \x03(\x0b\x32\x12.mien.v1.NeighbourB\t\n\x07_personB\r\n\x0b_similarityB\x0c\n\n_threshold\"/\n\tNeighbour\x12\x0e\n\x06person\x18\x01 \x01(\t\x12\x12\n\nsimilarity\x18\x02 \x01(\x01\"q\n\x0cGalleryFacts\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0e\n\x06photos\x18\x02 \x01(\x04\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\x17\n\x0fstranger_centre\x18\x04 \x01(\x01\x12\x17\n\x0fstranger_spread\x18\x05 \x01(\x01\"-\n\rExportedChunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0e\n\x06people\x18\x02 \x01(\x04\"&\n\x14ImportPeopleResponse\x12\x0e\n\x06photos\x18\x01 \x01(\x04\x32\xeb\x05\n\x0cVerification\x12\x34\n\x06\x45nroll\x12\x16.mien.v1.EnrollRequest\x1a\x12.mien.v1.Enrolment\x12<\n\x0c\x45nrollStream\x12\x16.mien.v1.EnrollRequest\x1a\x12.mien.v1.Enrolment(\x01\x12\x37\n\nListPeople\x12\x16.google.protobuf.Empty\x1a\x0f.mien.v1.People0\x01\x12\x37\n\tGetPerson\x12\x19.mien.v1.GetPersonRequest\x1a\x0f.mien.v1.Record\x12\x44\n\x0cRenamePerson\x12\x1c.mien.v1.RenamePersonRequest\x1a\x16.google.protobuf.Empty\x12\x44\n\x0c\x46orgetPeople\x12\x1c.mien.v1.ForgetPeopleRequest\x1a\x16.google.protobuf.Empty\x12\x34\n\x07\x43ompare\x12\x17.mien.v1.CompareRequest\x1a\x10.mien.v1.Verdict\x12<\n\x0b\x43heckPerson\x12\x1b.mien.v1.CheckPersonRequest\x1a\x10.mien.v1.Verdict\x12\x30\n\x06Search\x12\x16.mien.v1.SearchRequest\x1a\x0e.mien.v1.Match\x12@\n\x0f\x44\x65scribeGallery\x12\x16.google.protobuf.Empty\x1a\x15.mien.v1.GalleryFacts\x12@\n\x0c\x45xportPeople\x12\x16.google.protobuf.Empty\x1a\x16.mien.v1.ExportedChunk0\x01\x12?\n\x0cImportPeople\x12\x0e.mien.v1.Chunk\x1a\x1d.mien.v1.ImportPeopleResponse(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1amien/v1/verification.proto\x12\x07mien.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17mien/v1/embedding.proto\x1a\x13mien/v1/media.proto\x1a\x15mien/v1/results.proto\"g\n\rEnrollRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1e\n\x06photos\x18\x02 \x03(\x0b\x32\x0e.mien.v1.Image\x12\x11\n\x04\x66\x61\x63\x65\x18\x03 \x01(\x03H\x00\x88\x01\x01\x12\x0c\n\x04more\x18\x04 \x01(\x08\x42\x07\n\x05_face\":\n\tEnrolment\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x02 \x01(\r\x12\x10\n\x08warnings\x18\x03 \x03(\t\")\n\x06People\x12\x1f\n\x06people\x18\x01 \x03(\x0b\x32\x0f.mien.v1.Person\"5\n\x06Person\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06photos\x18\x02 \x01(\r\x12\r\n\x05\x63over\x18\x03 \x01(\x0c\"O\n\x11\x46indPeopleRequest\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\x12\x0e\n\x06\x63overs\x18\x04 \x01(\x08\"D\n\x04Page\x12\x1f\n\x06people\x18\x01 \x03(\x0b\x32\x0f.mien.v1.Person\x12\r\n\x05total\x18\x02 \x01(\x04\x12\x0c\n\x04more\x18\x03 \x01(\x08\" \n\x10GetPersonRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"<\n\x06Record\x12\x0c\n\x04name\x18\x01 \x01(\t\x12$\n\tportraits\x18\x02 \x03(\x0b\x32\x11.mien.v1.Portrait\"\x85\x01\n\x08Portrait\x12\x0b\n\x03png\x18\x01 \x01(\x0c\x12\x0e\n\x06\x64igest\x18\x02 \x01(\x0c\x12\x0e\n\x06origin\x18\x03 \x01(\t\x12\x0f\n\x07quality\x18\x04 \x01(\x01\x12/\n\x0b\x65nrolled_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\n\n\x02id\x18\x06 \x01(\t\"5\n\x13RenamePersonRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08new_name\x18\x02 \x01(\t\"$\n\x13\x46orgetPeopleRequest\x12\r\n\x05names\x18\x01 \x03(\t\"1\n\x12RemovePhotoRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05photo\x18\x02 \x01(\t\"O\n\x0e\x43ompareRequest\x12\x1d\n\x05\x66irst\x18\x01 \x01(\x0b\x32\x0e.mien.v1.Image\x12\x1e\n\x06second\x18\x02 \x01(\x0b\x32\x0e.mien.v1.Image\"A\n\x12\x43heckPersonRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1d\n\x05photo\x18\x02 \x01(\x0b\x32\x0e.mien.v1.Image\">\n\x07Verdict\x12\x0c\n\x04same\x18\x01 \x01(\x08\x12\x12\n\nsimilarity\x18\x02 \x01(\x01\x12\x11\n\tthreshold\x18\x03 \x01(\x01\"r\n\rSearchRequest\x12\x1f\n\x06vector\x18\x01 \x01(\x0b\x32\x0f.mien.v1.Vector\x12\x12\n\x05share\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08presumed\x18\x03 \x01(\tH\x01\x88\x01\x01\x42\x08\n\x06_shareB\x0b\n\t_presumed\"\xbe\x01\n\x05Match\x12\x1f\n\x06status\x18\x01 \x01(\x0e\x32\x0f.mien.v1.Status\x12\x13\n\x06person\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nsimilarity\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x16\n\tthreshold\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12&\n\nneighbours\x18\x05 \x03(\x0b\x32\x12.mien.v1.NeighbourB\t\n\x07_personB\r\n\x0b_similarityB\x0c\n\n_threshold\"/\n\tNeighbour\x12\x0e\n\x06person\x18\x01 \x01(\t\x12\x12\n\nsimilarity\x18\x02 \x01(\x01\"q\n\x0cGalleryFacts\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0e\n\x06photos\x18\x02 \x01(\x04\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\x17\n\x0fstranger_centre\x18\x04 \x01(\x01\x12\x17\n\x0fstranger_spread\x18\x05 \x01(\x01\"-\n\rExportedChunk\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0e\n\x06people\x18\x02 \x01(\x04\"&\n\x14ImportPeopleResponse\x12\x0e\n\x06photos\x18\x01 \x01(\x04\x32\xe8\x06\n\x0cVerification\x12\x34\n\x06\x45nroll\x12\x16.mien.v1.EnrollRequest\x1a\x12.mien.v1.Enrolment\x12<\n\x0c\x45nrollStream\x12\x16.mien.v1.EnrollRequest\x1a\x12.mien.v1.Enrolment(\x01\x12\x37\n\nListPeople\x12\x16.google.protobuf.Empty\x1a\x0f.mien.v1.People0\x01\x12\x37\n\nFindPeople\x12\x1a.mien.v1.FindPeopleRequest\x1a\r.mien.v1.Page\x12\x37\n\tGetPerson\x12\x19.mien.v1.GetPersonRequest\x1a\x0f.mien.v1.Record\x12\x44\n\x0cRenamePerson\x12\x1c.mien.v1.RenamePersonRequest\x1a\x16.google.protobuf.Empty\x12\x44\n\x0c\x46orgetPeople\x12\x1c.mien.v1.ForgetPeopleRequest\x1a\x16.google.protobuf.Empty\x12\x42\n\x0bRemovePhoto\x12\x1b.mien.v1.RemovePhotoRequest\x1a\x16.google.protobuf.Empty\x12\x34\n\x07\x43ompare\x12\x17.mien.v1.CompareRequest\x1a\x10.mien.v1.Verdict\x12<\n\x0b\x43heckPerson\x12\x1b.mien.v1.CheckPersonRequest\x1a\x10.mien.v1.Verdict\x12\x30\n\x06Search\x12\x16.mien.v1.SearchRequest\x1a\x0e.mien.v1.Match\x12@\n\x0f\x44\x65scribeGallery\x12\x16.google.protobuf.Empty\x1a\x15.mien.v1.GalleryFacts\x12@\n\x0c\x45xportPeople\x12\x16.google.protobuf.Empty\x1a\x16.mien.v1.ExportedChunk0\x01\x12?\n\x0cImportPeople\x12\x0e.mien.v1.Chunk\x1a\x1d.mien.v1.ImportPeopleResponse(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,35 +43,41 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PEOPLE']._serialized_start=335
   _globals['_PEOPLE']._serialized_end=376
   _globals['_PERSON']._serialized_start=378
-  _globals['_PERSON']._serialized_end=416
-  _globals['_GETPERSONREQUEST']._serialized_start=418
-  _globals['_GETPERSONREQUEST']._serialized_end=450
-  _globals['_RECORD']._serialized_start=452
-  _globals['_RECORD']._serialized_end=512
-  _globals['_PORTRAIT']._serialized_start=514
-  _globals['_PORTRAIT']._serialized_end=635
-  _globals['_RENAMEPERSONREQUEST']._serialized_start=637
-  _globals['_RENAMEPERSONREQUEST']._serialized_end=690
-  _globals['_FORGETPEOPLEREQUEST']._serialized_start=692
-  _globals['_FORGETPEOPLEREQUEST']._serialized_end=728
-  _globals['_COMPAREREQUEST']._serialized_start=730
-  _globals['_COMPAREREQUEST']._serialized_end=809
-  _globals['_CHECKPERSONREQUEST']._serialized_start=811
-  _globals['_CHECKPERSONREQUEST']._serialized_end=876
-  _globals['_VERDICT']._serialized_start=878
-  _globals['_VERDICT']._serialized_end=940
-  _globals['_SEARCHREQUEST']._serialized_start=942
-  _globals['_SEARCHREQUEST']._serialized_end=1056
-  _globals['_MATCH']._serialized_start=1059
-  _globals['_MATCH']._serialized_end=1249
-  _globals['_NEIGHBOUR']._serialized_start=1251
-  _globals['_NEIGHBOUR']._serialized_end=1298
-  _globals['_GALLERYFACTS']._serialized_start=1300
-  _globals['_GALLERYFACTS']._serialized_end=1413
-  _globals['_EXPORTEDCHUNK']._serialized_start=1415
-  _globals['_EXPORTEDCHUNK']._serialized_end=1460
-  _globals['_IMPORTPEOPLERESPONSE']._serialized_start=1462
-  _globals['_IMPORTPEOPLERESPONSE']._serialized_end=1500
-  _globals['_VERIFICATION']._serialized_start=1503
-  _globals['_VERIFICATION']._serialized_end=2250
+  _globals['_PERSON']._serialized_end=431
+  _globals['_FINDPEOPLEREQUEST']._serialized_start=433
+  _globals['_FINDPEOPLEREQUEST']._serialized_end=512
+  _globals['_PAGE']._serialized_start=514
+  _globals['_PAGE']._serialized_end=582
+  _globals['_GETPERSONREQUEST']._serialized_start=584
+  _globals['_GETPERSONREQUEST']._serialized_end=616
+  _globals['_RECORD']._serialized_start=618
+  _globals['_RECORD']._serialized_end=678
+  _globals['_PORTRAIT']._serialized_start=681
+  _globals['_PORTRAIT']._serialized_end=814
+  _globals['_RENAMEPERSONREQUEST']._serialized_start=816
+  _globals['_RENAMEPERSONREQUEST']._serialized_end=869
+  _globals['_FORGETPEOPLEREQUEST']._serialized_start=871
+  _globals['_FORGETPEOPLEREQUEST']._serialized_end=907
+  _globals['_REMOVEPHOTOREQUEST']._serialized_start=909
+  _globals['_REMOVEPHOTOREQUEST']._serialized_end=958
+  _globals['_COMPAREREQUEST']._serialized_start=960
+  _globals['_COMPAREREQUEST']._serialized_end=1039
+  _globals['_CHECKPERSONREQUEST']._serialized_start=1041
+  _globals['_CHECKPERSONREQUEST']._serialized_end=1106
+  _globals['_VERDICT']._serialized_start=1108
+  _globals['_VERDICT']._serialized_end=1170
+  _globals['_SEARCHREQUEST']._serialized_start=1172
+  _globals['_SEARCHREQUEST']._serialized_end=1286
+  _globals['_MATCH']._serialized_start=1289
+  _globals['_MATCH']._serialized_end=1479
+  _globals['_NEIGHBOUR']._serialized_start=1481
+  _globals['_NEIGHBOUR']._serialized_end=1528
+  _globals['_GALLERYFACTS']._serialized_start=1530
+  _globals['_GALLERYFACTS']._serialized_end=1643
+  _globals['_EXPORTEDCHUNK']._serialized_start=1645
+  _globals['_EXPORTEDCHUNK']._serialized_end=1690
+  _globals['_IMPORTPEOPLERESPONSE']._serialized_start=1692
+  _globals['_IMPORTPEOPLERESPONSE']._serialized_end=1730
+  _globals['_VERIFICATION']._serialized_start=1733
+  _globals['_VERIFICATION']._serialized_end=2605
 # @@protoc_insertion_point(module_scope)

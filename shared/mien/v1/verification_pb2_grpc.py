@@ -57,6 +57,11 @@ class VerificationStub:
                 request_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
                 response_deserializer=mien_dot_v1_dot_verification__pb2.People.FromString,
                 _registered_method=True)
+        self.FindPeople = channel.unary_unary(
+                '/mien.v1.Verification/FindPeople',
+                request_serializer=mien_dot_v1_dot_verification__pb2.FindPeopleRequest.SerializeToString,
+                response_deserializer=mien_dot_v1_dot_verification__pb2.Page.FromString,
+                _registered_method=True)
         self.GetPerson = channel.unary_unary(
                 '/mien.v1.Verification/GetPerson',
                 request_serializer=mien_dot_v1_dot_verification__pb2.GetPersonRequest.SerializeToString,
@@ -70,6 +75,11 @@ class VerificationStub:
         self.ForgetPeople = channel.unary_unary(
                 '/mien.v1.Verification/ForgetPeople',
                 request_serializer=mien_dot_v1_dot_verification__pb2.ForgetPeopleRequest.SerializeToString,
+                response_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+                _registered_method=True)
+        self.RemovePhoto = channel.unary_unary(
+                '/mien.v1.Verification/RemovePhoto',
+                request_serializer=mien_dot_v1_dot_verification__pb2.RemovePhotoRequest.SerializeToString,
                 response_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
                 _registered_method=True)
         self.Compare = channel.unary_unary(
@@ -134,6 +144,13 @@ class VerificationServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindPeople(self, request, context):
+        """One page of the people whose names hold some words, in order of name.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetPerson(self, request, context):
         """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -150,6 +167,14 @@ class VerificationServicer:
     def ForgetPeople(self, request, context):
         """Removes people, all or none, from the gallery's files and from stored events. It takes time in
         proportion to the gallery's size.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemovePhoto(self, request, context):
+        """Removes one photo as thoroughly. NOT_FOUND if the person has no such photo, and
+        INVALID_ARGUMENT if they have no other.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -214,6 +239,11 @@ def add_VerificationServicer_to_server(servicer, server):
                     request_deserializer=google_dot_protobuf_dot_empty__pb2.Empty.FromString,
                     response_serializer=mien_dot_v1_dot_verification__pb2.People.SerializeToString,
             ),
+            'FindPeople': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindPeople,
+                    request_deserializer=mien_dot_v1_dot_verification__pb2.FindPeopleRequest.FromString,
+                    response_serializer=mien_dot_v1_dot_verification__pb2.Page.SerializeToString,
+            ),
             'GetPerson': grpc.unary_unary_rpc_method_handler(
                     servicer.GetPerson,
                     request_deserializer=mien_dot_v1_dot_verification__pb2.GetPersonRequest.FromString,
@@ -227,6 +257,11 @@ def add_VerificationServicer_to_server(servicer, server):
             'ForgetPeople': grpc.unary_unary_rpc_method_handler(
                     servicer.ForgetPeople,
                     request_deserializer=mien_dot_v1_dot_verification__pb2.ForgetPeopleRequest.FromString,
+                    response_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
+            ),
+            'RemovePhoto': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemovePhoto,
+                    request_deserializer=mien_dot_v1_dot_verification__pb2.RemovePhotoRequest.FromString,
                     response_serializer=google_dot_protobuf_dot_empty__pb2.Empty.SerializeToString,
             ),
             'Compare': grpc.unary_unary_rpc_method_handler(
@@ -358,6 +393,33 @@ class Verification:
             _registered_method=True)
 
     @staticmethod
+    def FindPeople(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mien.v1.Verification/FindPeople',
+            mien_dot_v1_dot_verification__pb2.FindPeopleRequest.SerializeToString,
+            mien_dot_v1_dot_verification__pb2.Page.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def GetPerson(request,
             target,
             options=(),
@@ -427,6 +489,33 @@ class Verification:
             target,
             '/mien.v1.Verification/ForgetPeople',
             mien_dot_v1_dot_verification__pb2.ForgetPeopleRequest.SerializeToString,
+            google_dot_protobuf_dot_empty__pb2.Empty.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemovePhoto(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/mien.v1.Verification/RemovePhoto',
+            mien_dot_v1_dot_verification__pb2.RemovePhotoRequest.SerializeToString,
             google_dot_protobuf_dot_empty__pb2.Empty.FromString,
             options,
             channel_credentials,

@@ -30,12 +30,18 @@ class VerificationStub:
     """Enroll, for more photos than fit in one message."""
     ListPeople: _grpc.UnaryStreamMultiCallable[_empty_pb2.Empty, _verification_pb2.People]
     """Everyone, in order of name, a page at a time."""
+    FindPeople: _grpc.UnaryUnaryMultiCallable[_verification_pb2.FindPeopleRequest, _verification_pb2.Page]
+    """One page of the people whose names hold some words, in order of name."""
     GetPerson: _grpc.UnaryUnaryMultiCallable[_verification_pb2.GetPersonRequest, _verification_pb2.Record]
     RenamePerson: _grpc.UnaryUnaryMultiCallable[_verification_pb2.RenamePersonRequest, _empty_pb2.Empty]
     """ALREADY_EXISTS if someone else has the new name."""
     ForgetPeople: _grpc.UnaryUnaryMultiCallable[_verification_pb2.ForgetPeopleRequest, _empty_pb2.Empty]
     """Removes people, all or none, from the gallery's files and from stored events. It takes time in
     proportion to the gallery's size.
+    """
+    RemovePhoto: _grpc.UnaryUnaryMultiCallable[_verification_pb2.RemovePhotoRequest, _empty_pb2.Empty]
+    """Removes one photo as thoroughly. NOT_FOUND if the person has no such photo, and
+    INVALID_ARGUMENT if they have no other.
     """
     Compare: _grpc.UnaryUnaryMultiCallable[_verification_pb2.CompareRequest, _verification_pb2.Verdict]
     """Whether two photos show the same person."""
@@ -83,6 +89,14 @@ class VerificationServicer(metaclass=_abc_1.ABCMeta):
         """Everyone, in order of name, a page at a time."""
 
     @_abc_1.abstractmethod
+    def FindPeople(
+        self,
+        request: _verification_pb2.FindPeopleRequest,
+        context: _grpc.ServicerContext,
+    ) -> _verification_pb2.Page:
+        """One page of the people whose names hold some words, in order of name."""
+
+    @_abc_1.abstractmethod
     def GetPerson(
         self,
         request: _verification_pb2.GetPersonRequest,
@@ -105,6 +119,16 @@ class VerificationServicer(metaclass=_abc_1.ABCMeta):
     ) -> _empty_pb2.Empty:
         """Removes people, all or none, from the gallery's files and from stored events. It takes time in
         proportion to the gallery's size.
+        """
+
+    @_abc_1.abstractmethod
+    def RemovePhoto(
+        self,
+        request: _verification_pb2.RemovePhotoRequest,
+        context: _grpc.ServicerContext,
+    ) -> _empty_pb2.Empty:
+        """Removes one photo as thoroughly. NOT_FOUND if the person has no such photo, and
+        INVALID_ARGUMENT if they have no other.
         """
 
     @_abc_1.abstractmethod

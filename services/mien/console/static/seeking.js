@@ -1,0 +1,18 @@
+// Between a video's own times and those of its results, which are rounded to a millisecond.
+
+const ROUNDING_SECONDS = 0.002;
+
+export function seek(video, time) {
+  video.currentTime = time + ROUNDING_SECONDS;
+}
+
+/** The result of the picture that a video shows from `mediaTime` on. */
+export function frameAt(frames, mediaTime) {
+  let [low, high] = [0, frames.length - 1];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (frames[middle].time <= mediaTime + ROUNDING_SECONDS) low = middle;
+    else high = middle - 1;
+  }
+  return frames[low];
+}

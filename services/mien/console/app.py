@@ -77,9 +77,8 @@ async def _explain(_request: Request, error: Any) -> Response:
         return refusal(status_of(error), error)
     if isinstance(error, HTTPException):
         return refusal(error.status_code, error.detail)
-    if isinstance(
-        error, RequestValidationError
-    ):  # its own words repeat the input, password and all
+    if isinstance(error, RequestValidationError):
+        # Its own words repeat the input, password and all.
         faults = (f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
         return refusal(HTTPStatus.BAD_REQUEST, "; ".join(faults))
     return refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "the console failed; its log has the details")

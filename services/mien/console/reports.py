@@ -48,8 +48,12 @@ def _start(sized: Picture, **facts: Any) -> bytes:
 
 def _rest(results: Iterable[Result]) -> Generator[bytes, None, None]:
     summary, strangers, error, sent = Summary(), Strangers(), None, time.monotonic()
+
+    def is_due(_batch: object) -> bool:
+        return time.monotonic() - sent > BATCH_SECONDS
+
     try:
-        for batch in in_batches(results, lambda _: time.monotonic() - sent > BATCH_SECONDS):
+        for batch in in_batches(results, is_due):
             for result in batch:
                 summary.add(result)
                 strangers.add(result)

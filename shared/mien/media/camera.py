@@ -95,7 +95,7 @@ class Camera:
             raise self._failure
 
     def recent(self, index: int) -> Picture | None:
-        """A frame's picture, from any thread. Only the last is held unless this keeps being called."""
+        """A frame's picture, from any thread. Only the last is held, unless this is often asked."""
         self._watched = time.monotonic()
         return next((each.picture for each in self._recent.copy() if each.index == index), None)
 

@@ -33,6 +33,10 @@ export async function enrol(files, { name = "", point } = {}) {
     }
     if (added) notify(`Enrolled ${counted(added, "photo")} of ${enrolled}`);
     if (candidates.every((each) => each.view.outcome.matches(".good"))) dialog.root.close();
+    else if (candidates.every((each) => each.isSettled)) {
+      dialog.submit.disabled = true;
+      dialog.close.focus();
+    }
   });
   await dialog.closed;
   closing.abort();
@@ -42,12 +46,17 @@ export async function enrol(files, { name = "", point } = {}) {
 class Candidate {
   view = fromTemplate("candidate");
   #file;
-  #buttons = []; // one for each face, from the left; none once the photo is enrolled
+  #buttons = []; // one for each face, from the left
   #chosen;
 
   constructor(file) {
     this.#file = file;
     this.view.origin.textContent = file.name;
+  }
+
+  /** Whether it is enrolled, or has no face to enrol. */
+  get isSettled() {
+    return !this.#buttons.length;
   }
 
   async examine(point, signal) {
@@ -67,7 +76,7 @@ class Candidate {
   }
 
   async enrolAs(name) {
-    if (!this.#buttons.length) return null;
+    if (this.isSettled) return null;
     if (this.#chosen === undefined) return this.#tell("bad", "Click the right face first.");
     try {
       const form = { name, face: this.#chosen + 1, file: this.#file };

@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from mien.core.results import Result, Status
+from mien.verification.subject import REFERENCE_QUALITY
 
 MOST_OFFERED = 48
 
@@ -26,9 +27,7 @@ class Strangers:
             who = number if face.track is None else face.track
             if face.status is Status.KNOWN:
                 self._named.add(who)
-            elif face.status is Status.STRANGER and (
-                who not in self._best or face.quality > self._best[who]["quality"]
-            ):
+            elif face.status is Status.STRANGER and face.quality >= self._to_beat(who):
                 self._best[who] = Sight(
                     frame=result.frame, time=result.time, box=face.box, quality=face.quality
                 )
@@ -38,3 +37,7 @@ class Strangers:
         sights = [sight for who, sight in self._best.items() if who not in self._named]
         clearest = sorted(sights, key=lambda sight: -sight["quality"])[:MOST_OFFERED]
         return sorted(clearest, key=lambda sight: (sight["time"], sight["box"]))
+
+    def _to_beat(self, who: int) -> float:
+        """A face that enrolment would refuse is not offered."""
+        return self._best[who]["quality"] if who in self._best else REFERENCE_QUALITY

@@ -2,19 +2,20 @@
 
 import math
 from contextlib import closing
+from dataclasses import asdict
 from datetime import datetime
 from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from mien.console.answers import data_url
 from mien.console.backend import Backend, Served
 from mien.core.errors import JobError, UnknownJobError
-from mien.models.trained import Card, Kind
+from mien.models.trained import Kind
 from mien.training.client import JobState, TrainingClient
 
 router = APIRouter(tags=["Models and jobs"])
@@ -24,7 +25,7 @@ class Model(BaseModel):
     name: str
     kind: Kind
     active: bool
-    card: Card
+    card: dict[str, Any] = Field(description="As in `mien models list --json`.")
 
 
 class Active(BaseModel):
@@ -55,7 +56,7 @@ class Report(BaseModel):
 def list_models(backend: Served) -> list[Model]:
     """The embedders and the expression models, and which of each is active."""
     return [
-        Model(name=name, kind=card.kind, active=active, card=card)
+        Model(name=name, kind=card.kind, active=active, card=asdict(card))
         for name, card, active in backend.mien.shelf.listing()
     ]
 

@@ -1,14 +1,14 @@
 // Enrolling photos of one person. Each photo has its own choice of face, and its own outcome.
 
 import { analysisLines, ask } from "./api.js";
-import { boxFor, centreOf, fitStage, markOf } from "./boxes.js";
+import { boxFor, fitStage, markOf } from "./boxes.js";
 import { fromTemplate } from "./dom.js";
 import { notify, onUse, openDialog } from "./feedback.js";
 import { counted, listed } from "./words.js";
 
 /**
  * Settles when the dialog is closed, with the name that was enrolled, if any was.
- * The face nearest to `point` is chosen to begin with.
+ * The face at `point`, or the only one, is chosen to begin with.
  */
 export async function enrol(files, { name = "", point } = {}) {
   const dialog = openDialog("enrol-dialog");
@@ -66,10 +66,10 @@ class Candidate {
       fitStage(this.view.stage, start);
       this.#buttons = faces.map((face, index) => this.#buttonFor(face, index, start));
       this.view.boxes.append(...this.#buttons);
+      const meant = faces.filter((face) => !point || holds(face.box, point));
       if (!faces.length) this.#tell("bad", "No face was found.");
-      else if (point) this.#choose(nearest(faces, point));
-      else if (faces.length === 1) this.#choose(0);
-      else this.#tell("", `There are ${faces.length} faces. Click the right one.`);
+      else if (meant.length === 1) this.#choose(faces.indexOf(meant[0]));
+      else this.#tell("", "Click the right face.");
     } catch (error) {
       this.#tell("bad", error.message);
     }
@@ -123,8 +123,6 @@ async function facesIn(file, signal) {
   return [answers[0].start, answers[1].faces];
 }
 
-function nearest(faces, [x, y]) {
-  const centres = faces.map((face) => centreOf(face.box));
-  const distances = centres.map(([across, down]) => Math.hypot(across - x, down - y));
-  return distances.indexOf(Math.min(...distances));
+function holds([left, top, right, bottom], [x, y]) {
+  return left <= x && x <= right && top <= y && y <= bottom;
 }

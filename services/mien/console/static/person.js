@@ -33,7 +33,7 @@ export async function showPerson(name) {
       display(await fetchRecord());
       dialog.close.focus();
     });
-    return tile;
+    return tile.root;
   }
 
   onUse(dialog.form, async () => {

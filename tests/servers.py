@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -16,6 +17,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
+import httpx2
 import psutil
 import psycopg
 import pytest
@@ -170,11 +172,14 @@ class Service(Process):
         }
         self.variables = {name: str(value) for name, value in variables.items()}
         self._arguments = arguments
+        self._ports = "--port", self.port, "--metrics-port", self.metrics_port
         self.log = log
 
-    def spawn(self, verb="serve", **options):
-        ports = "--port", self.port, "--metrics-port", self.metrics_port
-        command = map(str, [sys.executable, "-m", "mien.cli", verb, *self._arguments, *ports])
+    def spawn(self):
+        return self.launch("serve", *self._ports)
+
+    def launch(self, *words, **options):
+        command = map(str, [sys.executable, "-m", "mien.cli", *words, *self._arguments])
         if self.log:
             options["stderr"] = os.open(self.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         return subprocess.Popen(list(command), env=os.environ | self.variables, **options)
@@ -190,21 +195,50 @@ class Service(Process):
         return Client(self.address, **self.credentials | options)
 
 
-class Stack(Service):
+class WithConsole(Service):
+    """A command that prints where its console is."""
+
+    def spawn_until(self, words, *command):
+        process = self.launch(*command, stdout=subprocess.PIPE, text=True)
+        self.printed = ""
+        while words not in self.printed and (line := process.stdout.readline()):
+            self.printed += line
+        return process
+
+    @property
+    def console(self):
+        return re.search(r"The console is at (\S+)", self.printed)[1]
+
+    def http(self, **options):
+        token = self.credentials["token"]
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return httpx2.Client(
+            base_url=f"{self.console}/api", headers=headers, timeout=600, trust_env=False, **options
+        )
+
+
+class Console(WithConsole):
+    """`mien console`."""
+
+    def spawn(self):
+        return self.spawn_until("The console is at", "console", "--port", self.port)
+
+    def answers(self):
+        with self.http() as http:
+            return http.get("about").is_success
+
+
+class Stack(WithConsole):
     """`mien up`."""
 
     def spawn(self):
-        process = super().spawn("up", stdout=subprocess.PIPE, text=True)
-        self.printed = ""
-        while "Mien is up" not in self.printed and (line := process.stdout.readline()):
-            self.printed += line
-        return process
+        return self.spawn_until("Mien is up", "up", *self._ports)
 
     def children(self):
         """Their processes, by the name of the service."""
         found = {}
         for child in psutil.Process(self.process.pid).children():
             with suppress(psutil.Error):
-                words = child.cmdline()
-                found[words[words.index("serve") + 1] if "serve" in words else child.name()] = child
+                named = re.search(r"mien\.cli (?:serve )?(\w+)", " ".join(child.cmdline()))
+                found[named[1] if named else child.name()] = child
         return found

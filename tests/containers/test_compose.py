@@ -8,6 +8,7 @@ from base64 import b64encode
 from pathlib import Path
 from urllib.request import Request, urlopen
 
+import httpx2
 import pytest
 
 from mien.core.errors import AccessError, UnavailableError
@@ -28,7 +29,7 @@ time.sleep(1200)
 class Project:
     def __init__(self):
         self.name = f"mien-test-{secrets.token_hex(4)}"
-        self.ports = {name: free_port() for name in ("MIEN", "PROMETHEUS", "GRAFANA")}
+        self.ports = {name: free_port() for name in ("MIEN", "CONSOLE", "PROMETHEUS", "GRAFANA")}
         self._variables = {f"{name}_PORT": str(port) for name, port in self.ports.items()}
 
     def docker(self, *arguments):
@@ -104,6 +105,16 @@ def test_it_is_closed_by_default(project):
     made = {project.secret("gateway", name) for name in ("token", "redis", "postgres")}
     assert [len(each) for each in made] == [48] * 3
     assert not any(each in json.dumps(containers) for each in made)
+
+
+def test_the_console_wants_the_token_and_analyses_an_upload(project, media):
+    url = f"http://127.0.0.1:{project.ports['CONSOLE']}/api"
+    with httpx2.Client(base_url=url, timeout=60, trust_env=False) as http:
+        assert http.get("people").status_code == 401
+        http.headers["Authorization"] = f"Bearer {project.secret('gateway', 'token')}"
+        upload = {"file": ("crossing.mp4", (media / "crossing.mp4").read_bytes())}
+        end = json.loads(http.post("analyze", files=upload).text.splitlines()[-1])["end"]
+    assert {each["person"] for each in end["people"]} == {"Grace", None}
 
 
 def test_a_worker_trains_a_model_that_is_then_served(project, labelled, media):

@@ -20,6 +20,11 @@ def run(*arguments, **options):
 def test_the_wheel_works_without_the_checkout(tmp_path, media):
     run("-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=ROOT)
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
+    pages = [
+        {path.name for path in (root / "mien/console/static").iterdir()}
+        for root in (tmp_path / "site", ROOT / "services")
+    ]
+    assert pages[0] == pages[1]
     # -S skips the .pth file by which the checkout is installed.
     path = os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")])
     arguments = "-S", "-m", "mien.cli", "enroll", "Grace", media / "grace.jpg", "--data", "gallery"

@@ -40,7 +40,7 @@ def test_every_service_wants_the_token_but_for_health(stack, redis, token):
             )
 
 
-@pytest.mark.parametrize("verb", [["up"], ["serve", "tracking"]])
+@pytest.mark.parametrize("verb", [["up"], ["serve", "tracking"], ["console"]])
 def test_nothing_listens_beyond_loopback_without_a_token(cli, verb):
     assert "MIEN_TOKEN" in cli(*verb, "--host", "0.0.0.0", "--port", "0", status=1).stderr
 
@@ -85,6 +85,9 @@ def test_tls_and_mien_ups_own_redis(tmp_path, media):
         trusting = ssl.create_default_context(cafile=cert)
         with urlopen(f"https://127.0.0.1:{stack.metrics_port}/metrics", context=trusting) as page:
             assert b"mien_ready 1" in page.read()
+        assert stack.console.startswith("https://")
+        with stack.http(verify=trusting) as http:
+            assert http.get("people").json()["total"] == 0
 
         ports = {
             name: [

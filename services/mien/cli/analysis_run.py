@@ -20,12 +20,14 @@ INTERRUPTED = 130
 @dataclass(frozen=True)
 class Outputs:
     jsonl: Path | None
-    copies: Path | None
-    timeline: Path | None
-    expression: bool
-    people: Sequence[str]
+    copies: Path | None = None
+    timeline: Path | None = None
+    expression: bool = False
+    people: Sequence[str] = ()
     """Those to whom the closing summary is limited, if any."""
-    as_json: bool
+    as_json: bool = False
+    summary: bool = True
+    """Without one, a run of months keeps nothing of who was seen."""
 
 
 class AnalysisRun:
@@ -51,7 +53,8 @@ class AnalysisRun:
         except KeyboardInterrupt:
             status = 0 if cameras else INTERRUPTED  # it is how a camera's run is meant to end
         if self._results:
-            self._print_summary(sought)
+            if self._outputs.summary:
+                self._print_summary(sought)
             seconds = time.monotonic() - started
             if self._outputs.timeline:
                 from mien.pipeline.timeline import save_timeline  # matplotlib is slow to import
@@ -81,7 +84,8 @@ class AnalysisRun:
                 if not self._results and not self._mien.knows_anyone():
                     terminal.warn("nobody is enrolled, so nobody is named; see `mien enroll`")
                 self._results += 1
-                self._summary.add(result)
+                if self._outputs.summary:
+                    self._summary.add(result)
                 progress.advance(result)
                 if lines:
                     lines.write(result)

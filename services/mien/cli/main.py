@@ -13,6 +13,7 @@ import typer
 from mien.cli import (
     analyze,
     console,
+    edge,
     enroll,
     evaluate,
     jobs,
@@ -44,6 +45,7 @@ app.add_typer(people.app, name="people")
 app.add_typer(streams.app, name="streams")
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(models.app, name="models")
+app.add_typer(edge.app, name="edge")
 app.add_typer(evaluate.app, name="eval")
 
 

@@ -56,18 +56,19 @@ _SERVERS_OWN = "device", "detector", "tracker", "frontal_mapping", "min_face", "
 
 
 def with_settings(command: Callable[..., R]) -> Callable[..., R]:
-    """Add the settings to a command whose first parameter is its context."""
+    """Add the settings to a command whose first parameter is its context. Its own names win."""
+    signature = inspect.signature(command)
+    added = [setting for setting in _SETTINGS if setting.name not in signature.parameters]
 
     @functools.wraps(command)
     def run(context: typer.Context, **arguments: Any) -> R:
         chosen = context.ensure_object(dict)
-        for setting in _SETTINGS:
+        for setting in added:
             if (value := arguments.pop(setting.name)) is not None:
                 chosen[setting.name] = value
         return command(context, **arguments)
 
-    signature = inspect.signature(command)
-    parameters = [*signature.parameters.values(), *_SETTINGS]
+    parameters = [*signature.parameters.values(), *added]
     run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return run
 

@@ -1,11 +1,12 @@
 """The stages' networks, out of a bundle."""
 
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mien.core.errors import ModelError
+from mien.core.settings import EdgeDevice
 from mien.edge.bundle import Bundle, Role
 from mien.edge.cpu import CpuNetwork
 from mien.models.runtime import Loadable, Network
@@ -13,8 +14,6 @@ from mien.models.trained import BareModel, TrainedModel
 
 if TYPE_CHECKING:
     from mien.edge.opencl import OpenClDevice
-
-EdgeDevice: TypeAlias = Literal["opencl", "cpu"]
 
 TOLERANCE = 1e-3  # of the largest known output
 
@@ -35,13 +34,26 @@ class BundleRuntime:
     def load(self, spec: Loadable) -> Network:
         if not (role := self.bundle.manifest.networks.get(key_of(spec))):
             raise ModelError(f"{self.bundle.folder} does not hold {key_of(spec)}")
-        return self.network(role, self.device if role is Role.EMBEDDER else "cpu")
+        return self._placed(role)
+
+    def check_all(self) -> None:
+        """Load each network now, and not when the first face comes."""
+        for role in self.bundle.manifest.networks.values():
+            self._placed(role)
+
+    def name_of(self, device: EdgeDevice) -> str:
+        return (
+            self.opencl.name if device == "opencl" else f"the CPU ({self.bundle.manifest.target})"
+        )
 
     @cached_property
     def opencl(self) -> "OpenClDevice":
         from mien.edge.opencl import OpenClDevice  # the CPU alone needs no OpenCL
 
         return OpenClDevice()
+
+    def _placed(self, role: Role) -> Network:
+        return self.network(role, self.device if role is Role.EMBEDDER else "cpu")
 
     def _checked_network(self, role: Role, device: EdgeDevice) -> Network:
         plan, arrays = self.bundle.plan(role), self.bundle.arrays(role)
@@ -54,6 +66,6 @@ class BundleRuntime:
             network = OpenClNetwork(self.opencl, self.bundle.kernels(role), plan, arrays.weights)
         allowed = TOLERANCE * abs(arrays.known_output).max()
         if not np.allclose(network(arrays.known_input), arrays.known_output, 0, allowed):
-            where = "this CPU" if device == "cpu" else self.opencl.name
+            where = self.name_of(device)
             raise ModelError(f"the bundle's {role} does not give its known output on {where}")
         return network

@@ -8,7 +8,8 @@ from prometheus_client import Gauge
 
 from mien.core.errors import RequestError
 from mien.gateway.camera_list import MAX_CAMERAS
-from mien.gateway.event_log import PAGE, EventLog
+from mien.gateway.event_log import EventLog
+from mien.gateway.event_writer import PAGE
 from mien.gateway.messages import decode_events
 from mien.pipeline.events import Event
 from mien.serving.calls import Call
@@ -41,7 +42,7 @@ class EdgeService:
         events = [replace(event, camera=agent) for event in _events_in(request)]
         with self._database.reading() as connection:
             changes = changes_since(connection, copy)
-        if are_current := not alters_names(changes):
+        if (are_current := not alters_names(changes)) and events:
             self._log.store(events)
         self._show(agent, request)
         return SyncResponse(events_stored=are_current, changes=changes)

@@ -17,6 +17,7 @@ from mien.media.photos import Photo
 from mien.models.runtime import OnnxRuntime, Runtime
 from mien.models.trained import Kind
 from mien.pipeline.analysis import Stages
+from mien.pipeline.batch import Analyst
 from mien.pipeline.interface import Interface
 from mien.shelf.active import Active
 from mien.shelf.models import ModelShelf, parts_of
@@ -89,7 +90,7 @@ class Mien(Interface):
         if "database" in vars(self):
             self.database.close()
 
-    def _analyst(self, expression: bool) -> Stages:
+    def _analyst(self, expression: bool) -> Analyst:
         return replace(self.stages, reader=self.classifier) if expression else self.stages
 
     def _export(self, file: IO[bytes]) -> int:

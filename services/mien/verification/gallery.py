@@ -112,18 +112,13 @@ class Gallery:
 
     def forget(self, *names: str) -> None:
         """Remove these people, all or none, and every trace of them in the gallery's files."""
-        with self._erasing() as connection:
+        with self.erasing() as connection:
             for person_id in {_person_id(connection, name) for name in names}:
-                theirs = sa.select(photos.c.id, photos.c.person_id).filter_by(person_id=person_id)
-                connection.execute(erasures.insert().from_select(["photo_id", "person_id"], theirs))
-                # The events that recognised them go, and their tracks' others lose the name.
-                namings = events.c.person_id == person_id, events.c.similarity.is_not(None)
-                connection.execute(events.delete().where(*namings))
-                connection.execute(people.delete().where(people.c.id == person_id))
+                erase_people(connection, people.c.id == person_id)
 
     def remove_photo(self, name: str, photo: str) -> None:
         """Remove one photo, as thoroughly as `forget` does, unless it is the person's last."""
-        with self._erasing() as connection:
+        with self.erasing() as connection:
             theirs = sa.select(photos.c.digest, photos.c.id).filter_by(
                 person_id=_person_id(connection, name)
             )
@@ -134,11 +129,11 @@ class Gallery:
                 raise GalleryError(
                     f"that is the only photo of {name}; enrol another first, or forget them"
                 )
-            connection.execute(erasures.insert().values(photo_id=ids[photo]))
-            connection.execute(photos.delete().filter_by(id=ids[photo]))
+            erase_photos(connection, photos.c.id == ids[photo])
 
     @contextmanager
-    def _erasing(self) -> Iterator[sa.Connection]:
+    def erasing(self) -> Iterator[sa.Connection]:
+        """As `writing`, and then the files are cleared of what was deleted."""
         with self.writing() as connection:
             yield connection
             connection.execute(gallery_state.update().values(erased_at=gallery_state.c.revision))
@@ -158,6 +153,22 @@ class Gallery:
             ) from error
         with self.database.writing() as connection:
             connection.execute(gallery_state.update().values(scrubbed_at=state.erased_at))
+
+
+def erase_people(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> None:
+    chosen = sa.select(people.c.id).where(condition)
+    theirs = sa.select(photos.c.id, photos.c.person_id).where(photos.c.person_id.in_(chosen))
+    connection.execute(erasures.insert().from_select(["photo_id", "person_id"], theirs))
+    # The events that recognised them go, and their tracks' others lose the name.
+    namings = events.c.person_id.in_(chosen), events.c.similarity.is_not(None)
+    connection.execute(events.delete().where(*namings))
+    connection.execute(people.delete().where(condition))
+
+
+def erase_photos(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> None:
+    chosen = sa.select(photos.c.id).where(condition)
+    connection.execute(erasures.insert().from_select(["photo_id"], chosen))
+    connection.execute(photos.delete().where(condition))
 
 
 def embedding_row(photo_id: int, model: str, vector: Floats) -> dict[str, Any]:

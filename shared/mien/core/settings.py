@@ -11,6 +11,7 @@ from mien.core.environment import variable
 from mien.core.errors import SettingsError
 
 Device: TypeAlias = Literal["cpu", "cuda"]
+EdgeDevice: TypeAlias = Literal["opencl", "cpu"]
 DetectorName: TypeAlias = Literal["yunet", "mtcnn"]
 TrackerName: TypeAlias = Literal["motion", "motion-fnet", "fnet"]
 Switch: TypeAlias = Literal["on", "off"]

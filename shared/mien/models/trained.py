@@ -94,6 +94,9 @@ class Shelf(Protocol):
 
     def listing(self) -> list[Listing]: ...
 
+    def stored(self, name: str) -> TrainedModel:
+        """A model of the user's own, of either kind."""
+
     def activate(self, name: str) -> None:
         """Runs that are under way follow within a second."""
 

@@ -49,7 +49,6 @@ class ModelShelf:
         return AddedEmbedder(stored.name, stored.card, stored.onnx) if stored else SFACE
 
     def stored(self, name: str) -> TrainedModel:
-        """A model of the user's own, of either kind."""
         if not (model := self._stored(name, parts_of(name)[0])):
             raise _unknown(name)
         return model

@@ -55,7 +55,7 @@ def _simplified(model: bytes) -> onnx.ModelProto:
 
 
 class _Importer(ONNXGraphImporter):
-    """Three operators get simpler forms, which fuse, and which keep a size symbolic."""
+    """Some operators get simpler forms, which fuse, keep a size symbolic, or sum only once."""
 
     def _convert_operator(self, name: str, inputs: Any, attrs: Any, opset: int) -> Any:
         if name == "BatchNormalization":
@@ -66,6 +66,10 @@ class _Importer(ONNXGraphImporter):
             return self._by_channel(inputs[0], *(each.value.numpy() for each in inputs[1:]))
         if name == "Resize" and _only_doubles(inputs[2], attrs):
             return self.bb.normalize(relax.op.repeat(relax.op.repeat(inputs[0], 2, 2), 2, 3))
+        if name == "Softmax":
+            return self.bb.normalize(_softmax(inputs[0], attrs.get("axis", -1)))
+        if name == "LayerNormalization" and attrs.get("axis", -1) in (-1, inputs[0].ty.ndim - 1):
+            return self.bb.normalize(_layer_norm(*inputs, attrs.get("epsilon", 1e-5)))
         return super()._convert_operator(name, inputs, attrs, opset)
 
     def _by_channel(self, source: Any, *factor_and_shift: Any) -> Any:
@@ -75,6 +79,18 @@ class _Importer(ONNXGraphImporter):
         ):
             source = operator(source, relax.const(values.reshape(shape), "float32"))
         return self.bb.normalize(source)
+
+
+def _softmax(values: Any, axis: int) -> Any:
+    odds = relax.op.exp(relax.op.subtract(values, relax.op.max(values, axis, keepdims=True)))
+    return relax.op.divide(odds, relax.op.sum(odds, axis, keepdims=True))
+
+
+def _layer_norm(values: Any, scale: Any, shift: Any, epsilon: float) -> Any:
+    op = relax.op
+    centred = op.subtract(values, op.mean(values, -1, keepdims=True))
+    variance = op.add(op.mean(op.square(centred), -1, keepdims=True), relax.const(epsilon))
+    return op.add(op.multiply(op.divide(centred, op.sqrt(variance)), scale), shift)
 
 
 def _only_scales(kernel: Sequence[int], attrs: dict[str, Any]) -> bool:

@@ -14,8 +14,8 @@ from tvm_ffi import structural_map
 
 from mien.edge.compiler.program import Array, Program
 from mien.edge.compiler.schedules import for_cpu, lowered
-from mien.edge.processors import Processor
 from mien.edge.plan import aligned
+from mien.edge.processors import Processor
 
 
 def build_library(program: Program, cells: list[Any], processor: Processor) -> bytes:

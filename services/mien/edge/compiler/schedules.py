@@ -83,7 +83,7 @@ class _Layer:
         *earlier, self._output = schedule.get_child_blocks(schedule.get_sblock("root"))
         sums = [block for block in (*earlier, self._output) if self._taps(block)]
         if len(sums) > 1:
-            raise ModelError("it has a layer of several sums, such as a softmax")
+            raise ModelError("it has a layer of several sums")
         for block in earlier:
             if block not in sums:
                 schedule.compute_inline(block)

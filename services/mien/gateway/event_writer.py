@@ -74,7 +74,7 @@ def _insert(connection: sa.Connection, batch: Sequence[Event]) -> list[str]:
     first = connection.execute(advance.returning(event_state.c.last)).scalar_one() - len(batch) + 1
     # A frame brings a track at most one event of each kind, so these four tell events apart.
     marks = [(each.run, each.track, each.kind.value, to_stored(each.at)) for each in batch]
-    same_time = sa.select(events.c["run", "track", "kind", "at"]).where(
+    same_time = sa.select(*events.c["run", "track", "kind", "at"]).where(
         events.c.at.in_({at for *_, at in marks})
     )
     present = set(map(tuple, connection.execute(same_time)))

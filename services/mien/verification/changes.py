@@ -13,7 +13,7 @@ CROPS_PER_PAGE = 32  # the agent has to embed these, and hears of no erasure unt
 
 def changes_since(connection: sa.Connection, copy: GalleryPosition) -> GalleryChanges:
     now = GalleryPosition(
-        identity=connection.scalar(identity.select()),
+        identity=connection.execute(identity.select()).scalar_one(),
         model=copy.model,
         revision=connection.scalar(sa.select(gallery_state.c.revision)),
         last_erasure=connection.scalar(sa.select(sa.func.max(erasures.c.id))),

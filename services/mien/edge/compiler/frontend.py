@@ -69,7 +69,7 @@ class _Importer(ONNXGraphImporter):
         if name == "Softmax":
             return self.bb.normalize(_softmax(inputs[0], attrs.get("axis", -1)))
         if name == "LayerNormalization" and attrs.get("axis", -1) in (-1, inputs[0].ty.ndim - 1):
-            return self.bb.normalize(_layer_norm(*inputs, attrs.get("epsilon", 1e-5)))
+            return self.bb.normalize(_layer_norm(attrs.get("epsilon", 1e-5), *inputs))
         return super()._convert_operator(name, inputs, attrs, opset)
 
     def _by_channel(self, source: Any, *factor_and_shift: Any) -> Any:
@@ -86,7 +86,7 @@ def _softmax(values: Any, axis: int) -> Any:
     return relax.op.divide(odds, relax.op.sum(odds, axis, keepdims=True))
 
 
-def _layer_norm(values: Any, scale: Any, shift: Any, epsilon: float) -> Any:
+def _layer_norm(epsilon: float, values: Any, scale: Any, shift: Any) -> Any:
     op = relax.op
     centred = op.subtract(values, op.mean(values, -1, keepdims=True))
     variance = op.add(op.mean(op.square(centred), -1, keepdims=True), relax.const(epsilon))

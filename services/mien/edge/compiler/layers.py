@@ -112,7 +112,7 @@ def _ungrouped(kernel: NDArray[Any], groups: int) -> NDArray[Any]:
     """Zeros stand between the groups, so that a tile may span several."""
     *_, depth, channels = kernel.shape
     own = np.eye(groups, dtype=kernel.dtype).repeat(depth, 0).repeat(channels // groups, 1)
-    return np.tile(kernel, (1, 1, groups, 1)) * own
+    return np.where(own, np.tile(kernel, (1, 1, groups, 1)), 0)
 
 
 def _clamped(index: Any, size: Any) -> Any:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 from PIL import Image
 
 from examples.scenes import crossing, portrait, scene, write_video
@@ -139,6 +140,18 @@ def calibrated(foreign):
     """What the shelf holds of it."""
     card = Card(foreign.name, {}, "", None, "", False, 512, {"centre": 0.05, "spread": 0.11})
     return card, prepare_foreign(foreign)
+
+
+@pytest.fixture(scope="session")
+def bundle(environment, tmp_path_factory, worker_id):
+    """For this machine. Whichever process asks first compiles it."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "bündel"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            arguments = "edge", "compile", "--target", "host", "--out", folder
+            subprocess.run([sys.executable, "-m", "mien.cli", *arguments], check=True)
+    return folder
 
 
 @pytest.fixture

@@ -69,3 +69,15 @@ groups:
         expr: sum(increase(mien_events_lost_total[10m])) > 0
         labels: {severity: critical}
         annotations: {summary: Events were dropped because the database was away.}
+
+      - alert: MienAgentSilent
+        expr: time() - max by (agent) (mien_agent_seen_timestamp_seconds) > 120
+        labels: {severity: warning}
+        annotations: {summary: "The edge agent {{ $labels.agent }} has not called for two minutes."}
+
+      - alert: MienAgentBlind
+        expr: >
+          max by (agent) (mien_agent_watching and time() - mien_agent_seen_timestamp_seconds < 120) == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: "The edge agent {{ $labels.agent }} gets no frames from its camera."}

@@ -22,6 +22,9 @@ tests:
       - {series: 'mien_dead_letters_total{queue="embedding"}', values: 0x19 1x6}
       - {series: 'mien_job_attempts_total{state="failed"}', values: 0x19 1x6}
       - {series: mien_events_lost_total, values: 0x19 5x6}
+      - {series: 'mien_agent_seen_timestamp_seconds{agent="gate"}', values: 0+60x10 600x15}
+      - {series: 'mien_agent_seen_timestamp_seconds{agent="shed"}', values: 0+60x26}
+      - {series: 'mien_agent_watching{agent="shed"}', values: 1x10 0x15}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[10m])', eval_time: 10m, exp_samples: []}
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -38,6 +41,8 @@ tests:
           - {labels: '{alertname="MienDeadLetters"}', value: 1}
           - {labels: '{alertname="MienJobFailed"}', value: 1}
           - {labels: '{alertname="MienEventsLost"}', value: 1}
+          - {labels: '{alertname="MienAgentSilent"}', value: 1}
+          - {labels: '{alertname="MienAgentBlind"}', value: 1}
     alert_rule_test:
       - eval_time: 25m
         alertname: MienServiceDown

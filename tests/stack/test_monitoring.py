@@ -9,6 +9,8 @@ from urllib.request import urlopen
 
 import yaml
 
+from mien.v1.edge_pb2 import SyncRequest
+from mien.v1.edge_pb2_grpc import EdgeStub
 from tests.servers import Process, eventually, free_port, program, prometheus_numbers
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -51,6 +53,8 @@ def test_every_query_of_the_dashboard_and_the_alerts_has_data(client, stack, cam
     queries = [target["expr"] for panel in panels for target in panel["targets"]]
     queries += set(re.findall(r"mien_\w+", (DEPLOY / "prometheus/alerts.yml").read_text()))
     client.add_camera("hall", camera.url)
+    with stack.channel() as channel:
+        EdgeStub(channel).Sync(SyncRequest(agent="gate", watching=True))
     with Prometheus(stack, tmp_path) as prometheus:
         eventually(lambda: prometheus.numbers("up") == [1] * 8, 30)
         for query in queries:

@@ -15,8 +15,11 @@ import redis as redis_py
 from mien.bus import roster
 from mien.bus.connection import Bus
 from mien.core.errors import AccessError, ForbiddenHostError, MediaError, UnavailableError
+from mien.edge.agent import Agent
+from mien.edge.link import Upstream
 from mien.gateway.client import Client
 from mien.serving.channels import is_ready
+from mien.serving.settings import Credentials
 from mien.v1.gateway_pb2_grpc import GatewayStub
 from mien.v1.media_pb2 import Chunk
 from tests.servers import WITHOUT_TRAINING, Redis, Stack, eventually, program
@@ -69,7 +72,7 @@ def test_a_wrong_password_is_named_and_not_shown(cli, redis, postgres):
         assert "hunter2" not in said
 
 
-def test_tls_and_mien_ups_own_redis(tmp_path, media):
+def test_tls_and_mien_ups_own_redis(tmp_path, media, bundle):
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     new = "req -x509 -newkey rsa:2048 -nodes -subj /CN=mien -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([program("openssl"), *new.split(), "-out", cert, "-keyout", key], check=True)
@@ -79,6 +82,10 @@ def test_tls_and_mien_ups_own_redis(tmp_path, media):
         assert f"--server {stack.address}" in stack.printed
         with stack.client() as client:
             assert len(client.analyze_photo(media / "grace.jpg").faces) == 1
+            upstream = Upstream(stack.address, "gate", Credentials(tls_ca=cert))
+            with Agent(bundle, "cpu", upstream, data=tmp_path) as agent:
+                list(agent.analyze(media / "crossing.mp4"))
+            assert next(client.events(after=0)).camera == "gate"
         for untrusting in (stack.client(tls_ca=None), Client(f"127.0.0.1:{stack.port}")):
             with untrusting, pytest.raises(UnavailableError):
                 untrusting.people()

@@ -52,6 +52,13 @@ class Arrays(NamedTuple):
     """What onnxruntime gave for the model before it was compiled."""
 
 
+class Compiled(NamedTuple):
+    library: bytes
+    kernels: str
+    plan: Plan
+    arrays: Arrays
+
+
 class Bundle:
     """Opening one checks that it is whole."""
 
@@ -71,7 +78,7 @@ class Bundle:
             fields[kind] = fields[kind] and (fields[kind][0], Card(**fields[kind][1]))
         networks = {key: Role(role) for key, role in fields["networks"].items()}
         self.manifest = Manifest(**fields | {"networks": networks})
-        self._check(written, [name for role in networks.values() for name in _files_of(role)])
+        self._check(written, _files_of(*networks.values()))
 
     def check_runs_here(self) -> None:
         """A library for another processor would crash, or not load."""
@@ -112,16 +119,18 @@ class Draft:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def add(self, role: Role, library: bytes, kernels: str, plan: Plan, arrays: Arrays) -> None:
-        (self._folder / f"{role}.so").write_bytes(library)
-        (self._folder / f"{role}.cl").write_text(kernels)
-        (self._folder / f"{role}.json").write_text(json.dumps(asdict(plan)))
-        np.savez(self._folder / f"{role}.npz", **arrays._asdict())
+    def add(self, role: Role, network: Compiled) -> None:
+        library, kernels, plan, arrays = (self._folder / name for name in _files_of(role))
+        library.write_bytes(network.library)
+        kernels.write_text(network.kernels)
+        plan.write_text(json.dumps(asdict(network.plan)))
+        np.savez(arrays, **network.arrays._asdict())
 
     def seal(self, manifest: Manifest) -> None:
         fields = {"version": VERSION, **asdict(manifest)}
         (self._folder / MANIFEST).write_text(json.dumps(fields, indent=2))
-        lines = [f"{_checksum(path)}\n" for path in sorted(self._folder.iterdir())]
+        names = [MANIFEST, *_files_of(*manifest.networks.values())]
+        lines = [f"{_checksum(self._folder / name)}\n" for name in names]
         (self._folder / CHECKSUMS).write_text("".join(lines))
 
 
@@ -133,15 +142,14 @@ def drafting(folder: Path) -> Iterator[Draft]:
         raise ModelError(f"{folder} holds other files; name an empty folder, or a bundle's")
     with TemporaryDirectory(prefix=".", dir=folder) as scratch:
         yield Draft(Path(scratch))
-        for role in Role:
-            for name in _files_of(role):
-                (folder / name).unlink(missing_ok=True)
+        for name in _files_of(*Role):
+            (folder / name).unlink(missing_ok=True)
         for path in Path(scratch).iterdir():
             path.replace(folder / path.name)
 
 
-def _files_of(role: Role) -> list[str]:
-    return [f"{role}.{suffix}" for suffix in ("so", "cl", "json", "npz")]
+def _files_of(*roles: Role) -> list[str]:
+    return [f"{role}.{suffix}" for role in roles for suffix in ("so", "cl", "json", "npz")]
 
 
 def _checksum(path: Path) -> str:

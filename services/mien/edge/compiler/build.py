@@ -12,7 +12,7 @@ from tvm import tirx
 from mien.core.arrays import Floats
 from mien.core.errors import ModelError
 from mien.core.settings import Settings
-from mien.edge.bundle import Arrays, Draft, Manifest, Role, drafting
+from mien.edge.bundle import Arrays, Compiled, Manifest, Role, drafting
 from mien.edge.compiler.frontend import to_relax
 from mien.edge.compiler.kernels import build_kernels
 from mien.edge.compiler.native import build_library
@@ -42,7 +42,7 @@ def compile_bundle(
     specs = _networks(embedder, expression)
     with drafting(folder) as draft:
         for role in progress(specs, len(specs)):
-            _add(draft, role, specs[role], processor, reference)
+            draft.add(role, compile_network(specs[role], processor, reference))
         manifest = Manifest(
             target=target,
             networks={key_of(spec): role for role, spec in specs.items()},
@@ -66,9 +66,7 @@ def _networks(embedder: AnyEmbedder, expression: TrainedModel) -> dict[Role, Loa
     return {role: spec for role, spec in specs.items() if spec}
 
 
-def _add(
-    draft: Draft, role: Role, spec: Loadable, processor: Processor, reference: OnnxRuntime
-) -> None:
+def compile_network(spec: Loadable, processor: Processor, reference: OnnxRuntime) -> Compiled:
     model = reference.onnx_of(spec)
     cells = [tirx.Var(name, "int64") for name in ("rows", "columns")]
     try:
@@ -80,7 +78,7 @@ def _add(
         raise ModelError(f"{key_of(spec)} cannot be compiled: {reason}") from error
     known = _noise(_input_shape(model, KNOWN_CELLS))
     arrays = Arrays(program.weights, known, reference.load(spec)(known))
-    draft.add(role, library, kernels, program.plan(launches), arrays)
+    return Compiled(library, kernels, program.plan(launches), arrays)
 
 
 def _input_shape(model: bytes, cells: Iterable[Any]) -> list[Any]:

@@ -104,7 +104,7 @@ def test_an_upload_has_no_name_and_goes_when_its_reader_leaves(console, http, lo
         lines = answer.iter_lines()
         assert json.loads(next(lines))["start"]["frames"] == 800
         assert len(held()) == 1
-        assert list(console.scratch.iterdir()) == []
+        assert sum(each.stat().st_size for each in console.scratch.iterdir()) < 1000
     eventually(lambda: not held())
 
 

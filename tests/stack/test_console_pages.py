@@ -164,7 +164,7 @@ def test_enrol_analyse_watch_and_forget(server, page, group, media, camera):
         face["person"] or "" for each in results for face in each["faces"]
     ]
 
-    page.get_by_label("Strangers", exact=True).get_by_role("button").first.click()
+    page.get_by_label("Strangers", exact=True).get_by_role("button").click()
     type_in(enrolling.get_by_label("Name"), "Eileen")
     expect(enrolling).to_be_hidden()
     choose(page, media / "eileen.jpg")
@@ -264,7 +264,7 @@ def test_a_video_that_the_browser_cannot_play_is_converted(page, tmp_path):
     choose(page, old)
     track = button(page, "Go to the next appearance of Strangers")
     track.click()
-    expect(page.get_by_label("Strangers", exact=True).get_by_role("button").first).to_be_enabled()
+    expect(page.get_by_label("Strangers", exact=True).get_by_role("button")).to_have_count(2)
     facts = "(each) => [each.videoWidth, each.duration, each.currentTime]"
     assert page.locator("video").evaluate(facts) == pytest.approx([640, 1, 0.48], abs=0.05)
 

@@ -46,6 +46,18 @@ export async function* analysisLines(file, { expression = false, signal }) {
   }
 }
 
+/** A photo's `start` line, and its faces from left to right. */
+export async function facesIn(file, signal) {
+  const answers = [];
+  for await (const lines of analysisLines(file, { signal })) {
+    answers.push(...lines.map((line) => JSON.parse(line)));
+    if (answers.length && !answers[0].start.picture) {
+      throw new Error("This is a video. Analyse it, and enrol from its strangers.");
+    }
+  }
+  return [answers[0].start, answers[1].faces];
+}
+
 /** Repeats `work` while the tab is in view, until the signal is aborted. */
 export async function poll(milliseconds, signal, problem, work) {
   while (!signal.aborted) {

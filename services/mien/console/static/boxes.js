@@ -46,3 +46,7 @@ export function drawMarks(layer, marks, size) {
 export function centreOf([left, top, right, bottom]) {
   return [(left + right) / 2, (top + bottom) / 2];
 }
+
+export function holds([left, top, right, bottom], [x, y]) {
+  return left <= x && x <= right && top <= y && y <= bottom;
+}

@@ -1,7 +1,7 @@
 // Enrolling photos of one person. Each photo has its own choice of face, and its own outcome.
 
-import { analysisLines, ask } from "./api.js";
-import { boxFor, fitStage, markOf } from "./boxes.js";
+import { ask, facesIn } from "./api.js";
+import { boxFor, fitStage, holds, markOf } from "./boxes.js";
 import { fromTemplate } from "./dom.js";
 import { notify, onUse, openDialog } from "./feedback.js";
 import { counted, listed } from "./words.js";
@@ -110,19 +110,4 @@ class Candidate {
     this.view.outcome.className = `outcome ${tone}`;
     this.view.outcome.textContent = text;
   }
-}
-
-async function facesIn(file, signal) {
-  const answers = [];
-  for await (const lines of analysisLines(file, { signal })) {
-    answers.push(...lines.map((line) => JSON.parse(line)));
-    if (answers.length && !answers[0].start.picture) {
-      throw new Error("This is a video. Analyse it, and enrol from its strangers.");
-    }
-  }
-  return [answers[0].start, answers[1].faces];
-}
-
-function holds([left, top, right, bottom], [x, y]) {
-  return left <= x && x <= right && top <= y && y <= bottom;
 }

@@ -24,7 +24,10 @@ export function showFindings(analysis, again, signal) {
     ? player(analysis, view, signal)
     : element("img", { src: start.picture, alt: file.name });
   view.stage.prepend(medium);
-  attempt(() => offerStrangers(view.strangers, analysis, medium.src, signal));
+  attempt(async () => {
+    await offerStrangers(view.strangers, analysis, medium.src, signal);
+    view.noStrangers.textContent = "None was seen clearly enough to enrol.";
+  }, view.problem);
 
   const stem = file.name.replace(/\.[^.]*$/, "");
   const results = new File(analysis.jsonLines, `${stem}.jsonl`, { type: "application/jsonl" });

@@ -1,6 +1,7 @@
 // Each stranger's clearest moment, cut out in the browser, to be enrolled.
 
-import { centreOf } from "./boxes.js";
+import { facesIn } from "./api.js";
+import { centreOf, holds } from "./boxes.js";
 import { element, fromTemplate } from "./dom.js";
 import { enrol } from "./enrol.js";
 import { onUse } from "./feedback.js";
@@ -12,41 +13,38 @@ const [TILE_SPAN, PHOTO_SPAN] = [1.4, 3];
 const LONGEST_PHOTO_SIDE = 480; // its face is then still larger than the embedder's crop
 
 export async function offerStrangers(list, { file, video, start, end }, src, signal) {
-  const offers = end.strangers.map((sight) => [sight, fromTemplate("stranger-tile")]);
-  list.append(...offers.map(([, tile]) => tile.root));
   const medium = video ? element("video", { src, preload: "auto" }) : element("img", { src });
   await once(medium, video ? "loadeddata" : "load");
-  for (const [sight, tile] of offers) {
-    if (signal.aborted) return;
+  for (const sight of end.strangers) {
+    const tile = fromTemplate("stranger-tile");
+    const scale = (medium.videoWidth ?? medium.naturalWidth) / start.width;
+    const box = sight.box.map((each) => each * scale);
+    let [photo, point] = [file, centreOf(sight.box)];
     if (video) {
       seek(medium, sight.time);
       await once(medium, "seeked");
       tile.when.textContent = clock(sight.time);
+      [photo, point] = await cutOut(box, medium, `${file.name} at ${clock(sight.time)}.png`);
+      // A short track may have been judged on a worse crop than this, and so have missed its name.
+      const [, faces] = await facesIn(photo, signal);
+      if (!faces.some((face) => holds(face.box, point) && !face.person)) continue;
     }
-    const scale = (medium.videoWidth ?? medium.naturalWidth) / start.width;
-    const box = sight.box.map((each) => each * scale);
     drawAround(box, TILE_SPAN, medium, tile.picture);
-    const cutting = video && cutOut(box, medium);
     onUse(tile.enrol, async () => {
-      const origin = `${file.name} at ${clock(sight.time)}`;
-      const photo = cutting ? await asFile(cutting, `${origin}.png`) : file;
-      const point = centreOf(cutting ? [0, 0, cutting.width, cutting.height] : sight.box);
       const name = await enrol([photo], { point });
       if (name) tile.when.textContent = `as ${name}`;
     });
-    tile.enrol.disabled = false;
+    list.append(tile.root);
   }
 }
 
-function cutOut(box, video) {
+/** A photo of a face, and where in it the face is. */
+async function cutOut(box, video, name) {
   const side = Math.min(Math.round(PHOTO_SPAN * (box[3] - box[1])), LONGEST_PHOTO_SIDE);
   const canvas = element("canvas", { width: side, height: side });
   drawAround(box, PHOTO_SPAN, video, canvas);
-  return canvas;
-}
-
-async function asFile(canvas, name) {
-  return new File([await new Promise((resolve) => canvas.toBlob(resolve))], name);
+  const png = await new Promise((resolve) => canvas.toBlob(resolve));
+  return [new File([png], name), [side / 2, side / 2]];
 }
 
 function drawAround(box, span, medium, canvas) {
@@ -57,6 +55,9 @@ function drawAround(box, span, medium, canvas) {
   context.drawImage(medium, left, top, side, side, 0, 0, canvas.width, canvas.height);
 }
 
-function once(target, event) {
-  return new Promise((resolve) => target.addEventListener(event, resolve, { once: true }));
+function once(medium, event) {
+  return new Promise((resolve, reject) => {
+    medium.addEventListener(event, resolve, { once: true });
+    medium.onerror = () => reject(new Error("This browser cannot read the pictures."));
+  });
 }

@@ -3,14 +3,17 @@
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import av
 
+from mien.core.arrays import Floats
+from mien.models.registry import SFACE
 from mien.pipeline import Mien
+from mien.verification.records import Portrait, Record
 
 MIEN = Path(sys.executable).with_name("mien")
 
@@ -19,6 +22,11 @@ def data_folder() -> Path:
     if len(sys.argv) < 2 or not Path(sys.argv[1]).is_dir():
         sys.exit("name the folder of evaluation data; docs/benchmarks.md gives its layout")
     return Path(sys.argv[1])
+
+
+def is_wanted(name: str) -> bool:
+    """Words after the folder choose among a benchmark's parts."""
+    return any(word in name for word in sys.argv[2:] or [""])
 
 
 @contextmanager
@@ -33,6 +41,14 @@ def sitcom_gallery(data: Path) -> Iterator[tuple[Mien, Path]]:
 def scratch_engine(**settings) -> Iterator[Mien]:
     with TemporaryDirectory() as scratch, Mien(data=scratch, **settings) as mien:
         yield mien
+
+
+def enrol_vectors(mien: Mien, vectors: Iterable[Floats]) -> None:
+    """Each as a person without a crop, named by its place."""
+    mien.gallery.add(
+        Record(str(row), [Portrait(b"", b"", "", 1, {SFACE.id: vector})])
+        for row, vector in enumerate(vectors)
+    )
 
 
 def seconds(work: Callable[[], object]) -> float:

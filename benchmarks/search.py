@@ -7,14 +7,12 @@ Those have no crops, so the file is 0.7 GB where a real one would be about 25.
 import faiss
 import numpy as np
 
-from benchmarks.common import data_folder, race, report, seconds, sitcom_gallery
+from benchmarks.common import data_folder, enrol_vectors, race, report, seconds, sitcom_gallery
 from mien.core.arrays import unit
 from mien.evaluation.open_set import halves, split_for_search
 from mien.evaluation.subjects import SubjectEmbedder
 from mien.media.sources import photos_by_person
-from mien.models.registry import SFACE
 from mien.pipeline import Mien
-from mien.verification.records import Portrait, Record
 
 FACES = 1_000_000
 
@@ -30,10 +28,7 @@ def main() -> None:
         shape = np.linalg.cholesky(np.cov(queries.T)).astype(np.float32)
         vectors = np.concatenate([real, unit(noise @ shape.T)])
         with Mien(data=scratch / "large") as writer:
-            writer.gallery.add(
-                Record(str(row), [Portrait(b"", b"", "", 1, {SFACE.id: vector})])
-                for row, vector in enumerate(vectors)
-            )
+            enrol_vectors(writer, vectors)
 
         large = Mien(data=scratch / "large")
         report("open, models included, s", round(seconds(lambda: large.stages), 2), most=3)

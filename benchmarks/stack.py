@@ -1,12 +1,11 @@
 """The stack beside the embedded engine, on one gallery: the same answers, and in what time."""
 
 import subprocess
-import sys
 from functools import partial
 
 from PIL import Image
 
-from benchmarks.common import MIEN, data_folder, loop_clip, race, report, sitcom_gallery
+from benchmarks.common import MIEN, data_folder, is_wanted, loop_clip, race, report, sitcom_gallery
 from benchmarks.video import TARGETS
 from tests.servers import Stack
 
@@ -29,7 +28,7 @@ def main() -> None:
     ):
         looped, large, portrait = scratch / "a.mp4", scratch / "a.jpg", data / "photos/obama.jpg"
         for name in TARGETS:
-            if any(word in name for word in sys.argv[2:] or [""]):
+            if is_wanted(name):
                 frames = loop_clip(data / name, 1000, looped)
                 label = f"{(data / name).stem}, {frames} frames"
                 compare(label, lambda each: list(each.analyze(looped)), mien, client, most=1.3)

@@ -1,13 +1,12 @@
 """Speed on video beside both peers, and agreement with the recipe at the same settings."""
 
 import subprocess
-import sys
 from collections import Counter
 from functools import partial
 
 import numpy as np
 
-from benchmarks.common import MIEN, data_folder, loop_clip, race, report, sitcom_gallery
+from benchmarks.common import MIEN, data_folder, is_wanted, loop_clip, race, report, sitcom_gallery
 from benchmarks.peers import Peer
 from mien.core.geometry import extents, iou
 from mien.media.sources import photos_by_person
@@ -77,7 +76,7 @@ def main() -> None:
     peer.enroll(photos_by_person(data / "videos/sitcom_people"))
     with sitcom_gallery(data) as (mien, scratch):
         for name, targets in TARGETS.items():
-            if any(word in name for word in sys.argv[2:] or [""]):
+            if is_wanted(name):
                 measure(mien, peer, data / name, scratch / "looped.mp4", targets)
 
 

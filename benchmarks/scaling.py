@@ -36,6 +36,7 @@ from mien.pipeline.interface import Interface
 from tests.servers import WITHOUT_TRAINING, Stack
 
 ROUNDS = 3
+LONG_SECONDS = 4  # a task this long is timed once
 KNOWN = "Known"
 
 
@@ -68,9 +69,9 @@ class Tasks:
         )
 
     def enrol_one_person(self, times: int) -> Task:
-        photos = self._usable(self._of_one, 3 * times)
+        photos = self._usable(self._of_one, times)
         return Task(
-            f"{len(photos)} photos",
+            f"{len(photos)} of their photos",
             lambda mien: mien.enroll("New", *photos),
             ["enroll", "New", *photos],
             self._forget_newcomers,
@@ -166,7 +167,7 @@ def measure(task: Task, mien: Mien, client: Interface) -> dict[str, float]:
     """The median times. A first round warms up, and checks that the stack's answer is the same."""
     answers = []
     for each in (mien, client):
-        answers.append(task.call(each))
+        first = seconds(lambda each=each: answers.append(task.call(each)))
         task.undo()
     assert answers[0] == answers[1]
     command = [MIEN, *task.arguments, "--data", mien.settings.data]
@@ -176,7 +177,7 @@ def measure(task: Task, mien: Mien, client: Interface) -> dict[str, float]:
         "gRPC": partial(task.call, client),
     }
     laps = {way: [] for way in ways}
-    for way in list(ways) * ROUNDS:
+    for way in list(ways) * (1 if first > LONG_SECONDS else ROUNDS):
         laps[way].append(seconds(ways[way]))
         task.undo()
     return {way: statistics.median(times) for way, times in laps.items()}

@@ -34,8 +34,7 @@ def test_through_opencl_it_names_the_sitcoms_six_as_the_engine_does(edge, mien, 
     ours = [[face["person"] for face in faces] for faces in faces_in(done.stdout.splitlines())]
     theirs = [[face.person for face in result.faces] for result in mien.analyze(clip)]
     assert {name for names in ours for name in names if name} == {p.name for p in mien.people()}
-    # The last digits of a box differ, and can tip a face that sits at a threshold.
-    assert sum(one == other for one, other in zip(ours, theirs, strict=True)) > 0.97 * len(theirs)
+    assert ours == theirs
 
 
 def test_the_cpu_alone_gives_the_engines_answers(edge, knows_grace, media, tmp_path):

@@ -1,4 +1,8 @@
-"""Following faces from one frame to its neighbour, by looking again where they were."""
+"""Following faces from one frame to its neighbour, by looking again where they were.
+
+Each look decides the next, so it is aimed in whole pixels and degrees. Otherwise the last digits,
+in which two runtimes differ, would grow into different answers.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -22,7 +26,7 @@ CARRY_SECONDS = 0.26  # how long unchanged pixels may stand in for the detector
 UNSURE_SCORE = 0.7
 HOPELESS_SCORE = 0.6
 TILT_SCORE = 0.8  # below this, landmarks are too rough to turn a window by
-LEAST_TILT = math.radians(8)
+LEAST_TILT, TILT_STEP = math.radians(8), math.radians(1)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -74,7 +78,7 @@ class _Place:
         roll = 0.0
         if self.spot and self.score >= TILT_SCORE:
             roll = roll_of(self.spot.look.landmarks)
-        return turn_by(-roll if abs(roll) > LEAST_TILT else 0)
+        return turn_by(-round(roll / TILT_STEP) * TILT_STEP if abs(roll) > LEAST_TILT else 0)
 
     def carry(self, frame: Frame) -> bool:
         """Move the last look along with its pixels, if it is recent and they are unchanged."""
@@ -90,7 +94,7 @@ class _Place:
         self.score, self.spot, self.patch, self.looked_at = 0.0, None, None, frame.time
         if look:
             self.box, self.score, self.spot = look.box, look.score, Spot(look, look.box)
-            self.patch = Patch(frame.picture, look.box)
+            self.patch = Patch(frame.picture, look.box.round())
 
     def is_unsure_of(self, quick: Look | None) -> bool:
         score = quick.score if quick else 0.0
@@ -173,7 +177,7 @@ class Places:
     ) -> dict[_Place, Look]:
         if not places:
             return {}
-        turns = np.array([place.turn for place in places])
-        index, found = search.look(self._detector, picture, boxes_of(places), window, turns)
+        boxes, turns = boxes_of(places).round(), np.array([place.turn for place in places])
+        index, found = search.look(self._detector, picture, boxes, window, turns)
         looks = map(Look, found.boxes, found.scores.tolist(), found.landmarks)
         return {places[at]: look for at, look in zip(index.tolist(), looks, strict=True)}

@@ -53,6 +53,7 @@ def read_file(path: Path) -> TrainedModel:
             )
     except (DecodeError, ValueError, LookupError, TypeError, AttributeError):
         raise ModelError(
-            f"{path}: not a model from `mien jobs download`; any other embedder needs --people"
+            f"{path}: not a model from `mien jobs download`; "
+            "add any other embedder with `mien models add --people`"
         ) from None
     return TrainedModel(str(path), card, contents)

@@ -11,6 +11,7 @@ from mien.edge.placement import recommended
 from mien.edge.processors import PROCESSORS
 from mien.models.files import as_file
 from mien.models.registry import SFACE
+from mien.models.trained import TrainedModel
 
 
 @pytest.fixture
@@ -78,7 +79,8 @@ def test_the_active_embedder_is_compiled_unless_another_is_named(mien, calibrate
     mien.shelf.activate(name := mien.shelf.add(*calibrated))
     assert chosen_models(mien.shelf, None)[0].id == mien.shelf.embedder(name).id
     assert chosen_models(mien.shelf, "Embedder-0")[0] is SFACE
-    (tmp_path / "a.onnx").write_bytes(as_file(mien.shelf.stored(name)))
+    trained = TrainedModel(name, replace(calibrated[0], score=0.9), calibrated[1])
+    (tmp_path / "a.onnx").write_bytes(as_file(trained))
     assert chosen_models(mien.shelf, str(tmp_path / "a.onnx"))[0].dimensions == 512
     with pytest.raises(ModelError, match="no model is called"):
         chosen_models(mien.shelf, "embedder-7")

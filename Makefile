@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 export MIEN_MODELS ?= $(CURDIR)/models
 
-.PHONY: demo test test-containers test-interop test-models lint stubs benchmarks
+.PHONY: demo test test-boards test-containers test-interop test-models lint stubs benchmarks
 
 demo: .venv/installed
 	$(BIN)/python -m examples.demo
@@ -11,8 +11,13 @@ demo: .venv/installed
 test: lint test-models
 	MIEN_TEST_DATA=$(DATA) $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
-test-containers test-interop: test-%: test-models
+test-boards test-containers test-interop: test-%: test-models
 	$(BIN)/pytest tests/$*
+
+test-boards: build/arm64/usr/lib/python3/dist-packages/mien
+
+build/arm64/usr/lib/python3/dist-packages/mien: pyproject.toml
+	tests/boards/make-root.sh build/arm64
 
 test-models: .venv/installed
 	$(BIN)/python scripts/fetch_test_models.py
@@ -27,7 +32,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 benchmarks: .venv/installed
-	for name in video photos accuracy search memory expression tracking mtcnn fnet siamese embedders stack scaling cameras soak; do \
+	for name in video photos accuracy search memory expression tracking mtcnn fnet siamese embedders edge stack scaling cameras soak; do \
 		$(BIN)/python -m benchmarks.$$name $(DATA) || exit; \
 	done
 

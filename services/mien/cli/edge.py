@@ -55,7 +55,11 @@ def compile_(
 def run(
     context: typer.Context,
     source: Annotated[
-        str, typer.Argument(help="An rtsp:// or http:// address, a camera's number, or a file.")
+        str,
+        typer.Argument(
+            envvar="MIEN_CAMERA",  # other users can read a command's arguments
+            help="An rtsp:// or http:// address, a camera's number, or a file.",
+        ),
     ],
     bundle: BundleFolder,
     device: Annotated[EdgeDevice, typer.Option(help="What runs the embedder.")] = "opencl",

@@ -19,6 +19,7 @@ from mien.edge.runtime import BundleRuntime
 from mien.edge.shelf import BundleShelf
 from mien.embedding.embedder import FaceEmbedder
 from mien.models.trained import Kind
+from mien.pipeline.analysis import Stages
 from mien.pipeline.batch import Analyst
 from mien.pipeline.engine import Mien
 
@@ -52,6 +53,10 @@ class Agent(Mien):
     def shelf(self) -> BundleShelf:
         return BundleShelf(self.database, self.runtime.bundle.manifest)
 
+    @property
+    def stages(self) -> Stages:
+        return replace(super().stages, background=self._worker)
+
     def close(self) -> None:
         self._opened.close()
 
@@ -67,5 +72,4 @@ class Agent(Mien):
         return GalleryCopy(gallery, embedder, self.runtime.bundle.manifest.embedder_id)
 
     def _analyst(self, expression: bool) -> Analyst:
-        reader = self.classifier if expression else None
-        return Reporter(replace(self.stages, reader=reader, background=self._worker), self._link)
+        return Reporter(super()._analyst(expression), self._link)

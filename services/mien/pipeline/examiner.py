@@ -30,7 +30,9 @@ class AtOnce:
         found: dict[int, Evidence] = {}
         for mirrored in set(wanted.values()):
             rows = [row for row in wanted if wanted[row] == mirrored]
-            found |= zip(rows, _evidence(self._embedder, tracked.faces[rows], mirrored), strict=True)
+            found |= zip(
+                rows, _evidence(self._embedder, tracked.faces[rows], mirrored), strict=True
+            )
         return found
 
 

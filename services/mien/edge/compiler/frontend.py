@@ -74,7 +74,9 @@ class _Importer(ONNXGraphImporter):
 
     def _by_channel(self, source: Any, *factor_and_shift: Any) -> Any:
         shape = 1, -1, *[1] * (source.ty.ndim - 2)
-        for operator, values in zip((relax.op.multiply, relax.op.add), factor_and_shift, strict=False):
+        for operator, values in zip(
+            (relax.op.multiply, relax.op.add), factor_and_shift, strict=False
+        ):
             source = operator(source, relax.const(values.reshape(shape), "float32"))
         return self.bb.normalize(source)
 

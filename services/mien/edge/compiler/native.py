@@ -64,5 +64,7 @@ def _entry(program: Program, cells: list[Any]) -> Any:
         tirx.Evaluate(tirx.call_cpacked(step.kernel, *map(argument, step.arguments)))
         for step in program.steps
     ]
-    body = tirx.For(image, tirx.const(0, "int64"), count, tirx.ForKind.SERIAL, tirx.stmt_seq(*calls))
+    body = tirx.For(
+        image, tirx.const(0, "int64"), count, tirx.ForKind.SERIAL, tirx.stmt_seq(*calls)
+    )
     return tirx.PrimFunc([*memory.values(), count, *cells], body)

@@ -51,12 +51,19 @@ class Program:
         arrays, free = {main.params[0]: self.input}, list[int]()
         for binding in bindings:
             kernel, given = binding.value.args[0], list(binding.value.args[1].fields)
-            read = [self._weight(each) if is_constant(each) else arrays.get(each, each) for each in given]
+            read = [
+                self._weight(each) if is_constant(each) else arrays.get(each, each)
+                for each in given
+            ]
             is_last = binding is bindings[-1]
             arrays[binding.var] = self.output if is_last else self._scratch(binding.var, free)
             self.kernels[kernel.name_hint] = module[kernel]
             self.steps.append(Step(kernel.name_hint, [*read, arrays[binding.var]]))
-            done = {arrays[each].place for each in given if each in arrays and last_read[each].same_as(binding)}
+            done = {
+                arrays[each].place
+                for each in given
+                if each in arrays and last_read[each].same_as(binding)
+            }
             free += sorted(number for kind, number in done if kind == "scratch")
 
     @property

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 AS_ON_A_BOARD = """
 import sys
-sys.modules.update(dict.fromkeys(["torch", "tvm", "redis", "celery", "psycopg", "fastapi"]))
+sys.modules.update(dict.fromkeys("torch tvm onnxruntime redis celery psycopg fastapi".split()))
 from mien.cli.main import main
 main()
 """

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Protocol, TypeAlias
 
 import numpy as np
-import onnxruntime
 
 from mien.core.arrays import Floats, Pixels
 from mien.core.errors import ModelError
@@ -29,6 +28,8 @@ class OnnxRuntime:
     """Runs the networks in onnxruntime, on the device that the settings name or not at all."""
 
     def __init__(self, settings: Settings) -> None:
+        import onnxruntime  # an edge agent does without it
+
         self._settings = settings
         self._provider = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}[
             settings.device
@@ -58,6 +59,8 @@ class OnnxRuntime:
 
 class _OnnxNetwork:
     def __init__(self, model: Path | bytes, label: str, provider: str) -> None:
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         # These networks are too small to split well, so each call gets one core and the
         # pipeline makes several calls at once.

@@ -83,7 +83,7 @@ class Candidate {
       const enrolment = await ask("POST", "photos", { form });
       const { added, warnings } = enrolment;
       const news = `${added ? "Enrolled" : "Already enrolled"} as ${enrolment.name}.`;
-      this.#tell(warnings.length || !added ? "wary" : "good", [news, ...warnings].join("\n"));
+      this.#tell(warnings.length || !added ? "wary" : "good", [news, ...warnings].join("\n• "));
       for (const button of this.#buttons.splice(0)) button.disabled = true;
       return enrolment;
     } catch (error) {

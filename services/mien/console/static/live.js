@@ -7,6 +7,7 @@ import { confirmed, onUse } from "./feedback.js";
 import { counted, listed, moment } from "./words.js";
 
 const [STATE_MS, PICTURE_MS] = [1000, 100];
+const [EVENTS_SHOWN, EVENTS_SIFTED] = [50, 1000];
 const TONES = { live: "good", retrying: "bad" };
 
 const page = partsOf(document.getElementById("live-page"));
@@ -18,9 +19,17 @@ export function show(visit) {
   const fillCameras = keyedList(page.cameras, ({ name }) => name, (each) => cardFor(each, visit));
   refresh = async () => {
     fillCameras(await ask("GET", "cameras", { signal: visit }));
-    fillEvents((await ask("GET", "events", { signal: visit })).reverse());
+    fillEvents(await latestEvents(visit));
   };
   poll(STATE_MS, visit, page.problem, refresh);
+}
+
+/** Newest first. Before a busy camera, strangers' events crowd out all others. */
+async function latestEvents(signal) {
+  const namedOnly = page.namedOnly.checked;
+  const query = { limit: namedOnly ? EVENTS_SIFTED : EVENTS_SHOWN };
+  const events = await ask("GET", "events", { query, signal });
+  return events.filter((each) => each.person || !namedOnly).slice(-EVENTS_SHOWN).reverse();
 }
 
 function cardFor({ name }, visit) {
@@ -37,7 +46,8 @@ function cardFor({ name }, visit) {
     card.state.textContent = state;
     card.state.className = `badge ${TONES[state] ?? ""}`;
     const drops = dropped && `${dropped.toLocaleString()} dropped`;
-    card.detail.textContent = listed(address, counted(received, "frame"), drops);
+    card.address.textContent = address;
+    card.counts.textContent = listed(counted(received, "frame"), drops);
     if (state !== "live") {
       watching?.abort();
       watching = null;

@@ -3,7 +3,7 @@
 import { ask, poll } from "./api.js";
 import { element, fromTemplate, keyedList, partsOf } from "./dom.js";
 import { confirmed, notify, onUse, openDialog } from "./feedback.js";
-import { listed, moment, percent } from "./words.js";
+import { listed, moment, percent, rounded } from "./words.js";
 
 const POLL_MS = 1000;
 const TONES = { succeeded: "good", running: "wary", failed: "bad" };
@@ -85,7 +85,7 @@ function showReport(title, figures, plots = {}) {
     const figure = element("div");
     figure.append(
       element("dt", { textContent: name.replaceAll("_", " ") }),
-      element("dd", { textContent: value.toLocaleString([], { maximumFractionDigits: 6 }) }),
+      element("dd", { textContent: rounded(value) }),
     );
     dialog.figures.append(figure);
   }

@@ -21,6 +21,12 @@ export function percent(share) {
   return share.toLocaleString([], { style: "percent", maximumFractionDigits: 1 });
 }
 
+/** A small number to three figures, and anything else as it is. */
+export function rounded(value) {
+  if (typeof value !== "number") return String(value ?? "none");
+  return value.toLocaleString([], Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : {});
+}
+
 /** The facts that there are, on one line. */
 export function listed(...facts) {
   return facts.filter(Boolean).join(" · ");

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import av
+import numpy as np
 import pytest
 
 from tests.servers import Console, eventually, free_port
@@ -132,6 +133,22 @@ def test_a_damaged_video_gives_what_it_has_and_says_so(http, media):
     assert f"cut short; {len(lines)} frames" in json.loads(end)["end"]["error"]
     with av.open(io.BytesIO(http.post("playable", files=cut).content)) as copy:
         assert len(list(copy.decode(video=0))) == len(lines)
+
+
+def test_a_broadcast_recording_keeps_its_sound_and_its_name(http):
+    with av.open(recording := io.BytesIO(), "w", "mpegts") as output:
+        video = output.add_stream("mpeg2video", 25, width=64, height=64)
+        sound = output.add_stream("mp2", 48_000)
+        second = av.AudioFrame.from_ndarray(np.zeros((2, 48_000), np.float32), "fltp")
+        second.sample_rate, second.pts = 48_000, 0
+        for _ in range(25):
+            output.mux(video.encode(av.VideoFrame.from_ndarray(np.zeros((64, 64, 3), np.uint8))))
+        output.mux(video.encode(None) + sound.encode(second) + sound.encode(None))
+    sent = {"file": (name := 'Zoë "1"; 李.ts', recording.getvalue())}
+    start, first, *_ = map(json.loads, http.post("analyze", files=sent).iter_lines())
+    assert (start["start"]["playable"], first["source"]) == (False, name)
+    with av.open(io.BytesIO(http.post("playable", files=sent).content)) as copy:
+        assert sum(frame.samples for frame in copy.decode(audio=0)) >= 45_000
 
 
 def test_a_spreadsheet_runs_no_name(http, knows_grace, media):

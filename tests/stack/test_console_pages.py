@@ -177,6 +177,8 @@ def test_enrol_analyse_watch_and_forget(server, page, group, media, camera):
     expect(cameras.locator(".badge")).to_have_text("live")
     expect(cameras.get_by_text(NAME)).to_be_visible()
     assert cameras.locator("img").evaluate("(each) => each.decode().then(() => each.width)") > 0
+    page.get_by_label("Named only").check()
+    expect(events).not_to_contain_text("Face")
     expect(events).to_contain_text(f"{NAME} was recognised")
     assert "hunter2" not in page.content() + page.get_by_label("Address").input_value()
     assert page.locator("b, i").count() == 0
@@ -260,10 +262,13 @@ def test_a_video_that_the_browser_cannot_play_is_converted(page, tmp_path):
         for pixels in crossing()[:25]:
             output.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         output.mux(stream.encode(None))
+    held = []
+    page.route("**/playable?*", lambda route: held.append(route))
     visit(page, "Analyse")
     choose(page, old)
-    track = button(page, "Go to the next appearance of Strangers")
-    track.click()
+    assert len(downloaded(page, "Download JSON Lines")) == 25  # before the conversion
+    button(page, "Go to the next appearance of Strangers").click()
+    held.pop().continue_()
     expect(page.get_by_label("Strangers", exact=True).get_by_role("button")).to_have_count(2)
     facts = "(each) => [each.videoWidth, each.duration, each.currentTime]"
     assert page.locator("video").evaluate(facts) == pytest.approx([640, 1, 0.48], abs=0.05)

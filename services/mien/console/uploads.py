@@ -25,7 +25,8 @@ def upload_limit() -> int:
 
 
 def name_of(file: UploadFile) -> str:
-    return as_text(file.filename or "the upload", limit=255)
+    name = (file.filename or "the upload").replace("%22", '"')  # as a browser's form escapes it
+    return as_text(name, limit=255)
 
 
 def photo_in(file: UploadFile) -> PhotoBytes:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
@@ -137,15 +138,17 @@ class _Sound:
         sound, picture = original.streams.audio[0], video_stream(original)
         start = float((picture.start_time or 0) * (picture.time_base or 0))
         try:
-            graph = Graph()
+            frames, graph = original.decode(sound), Graph()
+            if not (first := next(frames, None)):
+                return
             graph.link_nodes(
-                graph.add_abuffer(template=sound),
+                graph.add_abuffer(template=first),  # the header may promise another format
                 graph.add("asetpts", f"PTS-({start})/TB"),
                 graph.add("aresample", f"{SAMPLE_RATE}:async=1:first_pts=0"),
                 graph.add("aformat", "sample_fmts=fltp:channel_layouts=stereo"),
                 graph.add("abuffersink"),
             ).configure()
-            for frame in original.decode(sound):
+            for frame in chain([first], frames):
                 graph.push(frame)
                 with suppress(av.BlockingIOError):
                     while True:

@@ -23,8 +23,10 @@ async function analyse(file) {
   await attempt(async () => {
     const analysis = await gather(file, signal);
     const { picture, playable } = analysis.start;
-    if (!picture) analysis.video = playable ? file : await playableCopy(file, signal);
+    // A conversion is slow and may fail, so the results do not wait for it.
+    if (!picture) analysis.video = playable ? Promise.resolve(file) : playableCopy(file, signal);
     page.findings.append(showFindings(analysis, () => analyse(file), signal));
+    await analysis.video;
     if (analysis.end.error) throw new Error(analysis.end.error);
   }, page.problem);
   if (signal === run.signal) page.working.hidden = true;
@@ -61,7 +63,10 @@ function tellProgress(step, share) {
   else page.progress.removeAttribute("value");
 }
 
-page.cancel.onclick = () => run.abort();
+page.cancel.onclick = () => {
+  run.abort();
+  page.files.focus();
+};
 onFiles(page.files, ([file, ...others]) => {
   if (others.length) warn(`One file is analysed at a time, so only ${file.name} was taken.`);
   analyse(file);

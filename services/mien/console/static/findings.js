@@ -19,14 +19,20 @@ export function showFindings(analysis, again, signal) {
   view.title.textContent = file.name;
   view.facts.textContent = listed(extent, `${counted(named, "person", "people")} named`);
   fitStage(view.stage, start);
-  drawMarks(view.boxes, frames[0].marks, start);
+  if (!analysis.video) drawMarks(view.boxes, frames[0].marks, start);
   const medium = analysis.video
-    ? player(analysis, view, signal)
+    ? player(analysis, view)
     : element("img", { src: start.picture, alt: file.name });
   view.stage.prepend(medium);
   attempt(async () => {
-    await offerStrangers(view.strangers, analysis, medium.src, signal);
-    view.noStrangers.textContent = "None was seen clearly enough to enrol.";
+    let ifNone = "";
+    try {
+      if (analysis.video) medium.src = addressOf(await analysis.video, signal);
+      await offerStrangers(view.strangers, analysis, medium.src, signal);
+      ifNone = "There is none who is clear enough to enrol.";
+    } finally {
+      view.noStrangers.textContent = ifNone;
+    }
   }, view.problem);
 
   const stem = file.name.replace(/\.[^.]*$/, "");
@@ -40,10 +46,14 @@ export function showFindings(analysis, again, signal) {
   return view.root;
 }
 
-function player({ video, start, end, frames }, view, signal) {
-  const src = URL.createObjectURL(video);
-  signal.addEventListener("abort", () => URL.revokeObjectURL(src));
-  const screen = element("video", { src, controls: true, playsInline: true, preload: "auto" });
+function addressOf(blob, signal) {
+  const address = URL.createObjectURL(blob);
+  signal.addEventListener("abort", () => URL.revokeObjectURL(address));
+  return address;
+}
+
+function player({ start, end, frames }, view) {
+  const screen = element("video", { controls: true, playsInline: true, preload: "auto" });
   screen.setAttribute("controlslist", "nofullscreen nodownload"); // the boxes would be left behind
   screen.onerror = () => warn("This browser cannot play the video. The results are complete.");
 

@@ -27,7 +27,7 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 benchmarks: .venv/installed
-	for name in video photos accuracy search memory expression tracking mtcnn fnet siamese embedders stack scaling cameras soak; do \
+	for name in video photos accuracy search memory expression tracking mtcnn fnet siamese embedders stack scaling console cameras soak; do \
 		$(BIN)/python -m benchmarks.$$name $(DATA) || exit; \
 	done
 

@@ -101,6 +101,7 @@ services:
   detection:
     <<: *stage
     command: [detection]
+    extra_hosts: ["host.docker.internal:host-gateway"]  # for a camera that the host serves
   tracking:
     <<: *stage
     command: [tracking]

@@ -251,6 +251,7 @@ def test_search_and_paging(server, page, knows_grace, runtime):
         button(page, "Next").click()
         expect(shown).to_have_text(names[48:])
         expect(button(page, "Next")).to_be_disabled()
+        expect(button(page, "Previous")).to_be_focused()
         page.get_by_label("Search names").fill("05 ZOË")
         expect(shown).to_have_text([names[5], *names[50:]])
         mien.forget(*names)

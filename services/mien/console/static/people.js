@@ -52,14 +52,15 @@ function tileFor({ name }) {
   return tile;
 }
 
-async function turn(moveCursor) {
+async function turn(button, opposite, moveCursor) {
   moveCursor();
   await show();
-  page.list.querySelector("button")?.focus();
+  scrollTo(0, 0);
+  if (button.disabled) opposite.focus({ preventScroll: true });
 }
 
-onUse(page.next, () => turn(() => cursors.push(lastName)));
-onUse(page.previous, () => turn(() => cursors.pop()));
+onUse(page.next, () => turn(page.next, page.previous, () => cursors.push(lastName)));
+onUse(page.previous, () => turn(page.previous, page.next, () => cursors.pop()));
 page.search.oninput = () => {
   clearTimeout(typing);
   typing = setTimeout(() => {

@@ -12,7 +12,7 @@ from mien.core.concurrency import in_batches
 from mien.core.errors import MienError
 from mien.core.picture import Picture
 from mien.core.results import Result
-from mien.media.photos import PhotoBytes, read_photo
+from mien.media.photos import PhotoBytes
 from mien.media.playback import plays_in_browsers
 from mien.media.video import VideoFile
 from mien.media.writing import as_jpeg
@@ -27,7 +27,7 @@ def report_on_photo(
     mien: Interface, photo: PhotoBytes, *, expression: bool
 ) -> Generator[bytes, None, None]:
     """With its picture, since a browser may not know the format, or which way is up."""
-    result, picture = mien.analyze_photo(photo, expression=expression), read_photo(photo)
+    result, picture = mien.analyze_with_picture(photo, expression=expression)
     shown = data_url(as_jpeg(picture, SHOWN_SIDE), "jpeg")
     yield _start(picture, frames=1, picture=shown, playable=False) + b"".join(_rest([result]))
 

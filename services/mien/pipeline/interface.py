@@ -5,11 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Self, TypeAlias
 
 from mien.core.errors import MediaError, MienError
+from mien.core.picture import Picture
 from mien.core.results import Result, Verdict
 from mien.media.photos import Photo, read_photo
 from mien.media.sources import ErrorHandler, SourceLike, Still, find_all, photos_by_person
@@ -99,6 +100,13 @@ class Interface(ABC):
 
     def analyze_photo(self, photo: Photo, *, expression: bool = False) -> Result:
         return self._analyst(expression).analyze_still(Still(photo), partial(read_photo, photo))
+
+    def analyze_with_picture(
+        self, photo: Photo, *, expression: bool = False
+    ) -> tuple[Result, Picture]:
+        """As `analyze_photo`, with the upright picture, which is decoded here only once."""
+        read = cache(partial(read_photo, photo))
+        return self._analyst(expression).analyze_still(Still(photo), read), read()
 
     def analyze_frames(
         self, frames: Iterable[Photo], fps: float, *, live: bool = False, expression: bool = False

@@ -97,11 +97,13 @@ services:
   gateway:
     <<: *stage-with-database
     command: [gateway]
+    # For a camera that the host serves. The gateway checks its name, and detection connects.
+    extra_hosts: &docker-host ["host.docker.internal:host-gateway"]
     ports: ["127.0.0.1:${MIEN_PORT:-7070}:7070"]
   detection:
     <<: *stage
     command: [detection]
-    extra_hosts: ["host.docker.internal:host-gateway"]  # for a camera that the host serves
+    extra_hosts: *docker-host
   tracking:
     <<: *stage
     command: [tracking]

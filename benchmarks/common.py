@@ -1,6 +1,7 @@
 """What the benchmarks share: their argument, their clock and their report."""
 
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -9,8 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import av
+from PIL import Image
 
 from mien.core.arrays import Floats
+from mien.evaluation.folders import PhotosByPerson, people_in
+from mien.evaluation.open_set import halves
 from mien.models.registry import SFACE
 from mien.pipeline import Mien
 from mien.verification.records import Portrait, Record
@@ -49,6 +53,24 @@ def enrol_vectors(mien: Mien, vectors: Iterable[Floats]) -> None:
         Record(str(row), [Portrait(b"", b"", "", 1, {SFACE.id: vector})])
         for row, vector in enumerate(vectors)
     )
+
+
+def unseen_people(data: Path) -> PhotosByPerson:
+    """The half of LFW that the calibration did not see."""
+    return halves(people_in(data / "lfw"))[1]
+
+
+def small_photos(data: Path) -> list[Path]:
+    return sorted(data.glob("lfw/images/*/*.jpg"))[::30]
+
+
+def save_twelve_megapixels(photo: Path, target: Path) -> None:
+    Image.open(photo).resize((3100, 3880)).save(target, quality=92)
+
+
+def command(*arguments: object) -> bytes:
+    """Run `mien` to a good end, and give its output."""
+    return subprocess.run([MIEN, *arguments], capture_output=True, check=True).stdout
 
 
 def seconds(work: Callable[[], object]) -> float:

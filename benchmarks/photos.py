@@ -4,9 +4,16 @@ import shutil
 import statistics
 import subprocess
 
-from PIL import Image
-
-from benchmarks.common import MIEN, data_folder, race, report, seconds, sitcom_gallery
+from benchmarks.common import (
+    MIEN,
+    data_folder,
+    race,
+    report,
+    save_twelve_megapixels,
+    seconds,
+    sitcom_gallery,
+    small_photos,
+)
 from benchmarks.peers import Peer
 from mien.media.sources import photos_by_person
 
@@ -42,11 +49,11 @@ def main() -> None:
     with sitcom_gallery(data) as (mien, scratch):
         large, folder = scratch / "large.jpg", scratch / "small"
         for name in ("obama.jpg", "many_people.jpg"):
-            Image.open(data / "photos" / name).resize((3100, 3880)).save(large, quality=92)
+            save_twelve_megapixels(data / "photos" / name, large)
             compare(f"12 megapixels, {name}", 5, mien, peer, large, [large])
 
         folder.mkdir()
-        for path in sorted(data.glob("lfw/images/*/*.jpg"))[::30]:
+        for path in small_photos(data):
             shutil.copy(path, folder)
         compare("folder of small photos", 1, mien, peer, folder, list(folder.iterdir()))
 

@@ -7,7 +7,6 @@ a clip that the video settings did not, and a portrait that no other benchmark u
 import math
 import shutil
 import statistics
-import subprocess
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -19,17 +18,16 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.common import (
-    MIEN,
+    command,
     data_folder,
     enrol_vectors,
     is_wanted,
     loop_clip,
     scratch_engine,
     seconds,
+    unseen_people,
 )
 from mien.core.arrays import unit
-from mien.evaluation.folders import people_in
-from mien.evaluation.open_set import halves
 from mien.models.registry import SFACE
 from mien.pipeline import Mien
 from mien.pipeline.interface import Interface
@@ -53,7 +51,7 @@ class Tasks:
 
     def __init__(self, data: Path, mien: Mien, scratch: Path) -> None:
         self._data, self._mien, self._scratch = data, mien, scratch
-        people = halves(people_in(data / "lfw"))[1]
+        people = unseen_people(data)
         self._photos = [photos[0] for photos in people.values()]
         self._of_one = max(people.values(), key=len)
         self._portrait = data / "photos/biden.jpg"
@@ -170,10 +168,9 @@ def measure(task: Task, mien: Mien, client: Interface) -> dict[str, float]:
         first = seconds(lambda each=each: answers.append(task.call(each)))
         task.undo()
     assert answers[0] == answers[1]
-    command = [MIEN, *task.arguments, "--data", mien.settings.data]
     ways = {
         "Python": partial(task.call, mien),
-        "command": partial(subprocess.run, command, capture_output=True, check=True),
+        "command": partial(command, *task.arguments, "--data", mien.settings.data),
         "gRPC": partial(task.call, client),
     }
     laps = {way: [] for way in ways}

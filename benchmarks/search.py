@@ -7,11 +7,18 @@ Those have no crops, so the file is 0.7 GB where a real one would be about 25.
 import faiss
 import numpy as np
 
-from benchmarks.common import data_folder, enrol_vectors, race, report, seconds, sitcom_gallery
+from benchmarks.common import (
+    data_folder,
+    enrol_vectors,
+    race,
+    report,
+    seconds,
+    sitcom_gallery,
+    unseen_people,
+)
 from mien.core.arrays import unit
-from mien.evaluation.open_set import halves, split_for_search
+from mien.evaluation.open_set import split_for_search
 from mien.evaluation.subjects import SubjectEmbedder
-from mien.media.sources import photos_by_person
 from mien.pipeline import Mien
 
 FACES = 1_000_000
@@ -19,7 +26,7 @@ FACES = 1_000_000
 
 def main() -> None:
     data = data_folder()
-    references, probes = split_for_search(halves(photos_by_person(data / "lfw/images"))[1], 1000)
+    references, probes = split_for_search(unseen_people(data), 1000)
     with sitcom_gallery(data) as (mien, scratch):
         subjects = SubjectEmbedder(mien.detector(), mien.stages.embedder)
         real = subjects.embed([photos[0] for photos in references.values()])

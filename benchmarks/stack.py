@@ -1,11 +1,18 @@
 """The stack beside the embedded engine, on one gallery: the same answers, and in what time."""
 
-import subprocess
 from functools import partial
 
-from PIL import Image
-
-from benchmarks.common import MIEN, data_folder, is_wanted, loop_clip, race, report, sitcom_gallery
+from benchmarks.common import (
+    command,
+    data_folder,
+    is_wanted,
+    loop_clip,
+    race,
+    report,
+    save_twelve_megapixels,
+    sitcom_gallery,
+    small_photos,
+)
 from benchmarks.video import TARGETS
 from tests.servers import Stack
 
@@ -33,8 +40,8 @@ def main() -> None:
                 label = f"{(data / name).stem}, {frames} frames"
                 compare(label, lambda each: list(each.analyze(looped)), mien, client, most=1.3)
 
-        Image.open(portrait).resize((3100, 3880)).save(large, quality=92)
-        small = sorted(data.glob("lfw/images/*/*.jpg"))[::30]
+        save_twelve_megapixels(portrait, large)
+        small = small_photos(data)
         for label, work in {
             "a small photo": lambda each: each.analyze_photo(small[0]),
             "12 megapixels": lambda each: each.analyze_photo(large),
@@ -43,12 +50,9 @@ def main() -> None:
         }.items():
             compare(label, work, mien, client, rounds=7)
 
-        command = MIEN, "analyze", portrait, "--data", mien.settings.data
-        run = partial(subprocess.run, capture_output=True, check=True)
-        remote = [*command, "--server", stack.address]
-        for name, time in race(
-            7, embedded=partial(run, command), stack=partial(run, remote)
-        ).items():
+        embedded = partial(command, "analyze", portrait, "--data", mien.settings.data)
+        remote = partial(embedded, "--server", stack.address)
+        for name, time in race(7, embedded=embedded, stack=remote).items():
             report(f"the command, on one photo: {name}, ms", round(1000 * time))
 
 

@@ -1,12 +1,19 @@
 """Speed on video beside both peers, and agreement with the recipe at the same settings."""
 
-import subprocess
 from collections import Counter
 from functools import partial
 
 import numpy as np
 
-from benchmarks.common import MIEN, data_folder, is_wanted, loop_clip, race, report, sitcom_gallery
+from benchmarks.common import (
+    command,
+    data_folder,
+    is_wanted,
+    loop_clip,
+    race,
+    report,
+    sitcom_gallery,
+)
 from benchmarks.peers import Peer
 from mien.core.geometry import extents, iou
 from mien.media.sources import photos_by_person
@@ -46,11 +53,10 @@ def measure(mien, peer, clip, looped, targets) -> None:
     frames = loop_clip(clip, 1000, looped)
     results = list(mien.analyze(clip))  # which also warms it up
     counts = agreement(results, peer.recipe(clip))
-    command = [MIEN, "analyze", looped, "--data", mien.settings.data, "--jsonl", "-"]
     times = race(
         3,
         mien=lambda: list(mien.analyze(looped)),
-        command=partial(subprocess.run, command, capture_output=True, check=True),
+        command=partial(command, "analyze", looped, "--data", mien.settings.data, "--jsonl", "-"),
         tuned=partial(peer.tuned, looped),
         recipe=partial(peer.recipe, clip),  # it keeps no state, so a loop would tell nothing more
     )

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,9 +12,6 @@ from mien.cli.options import Json, engine, interface, local_settings, needing, s
 from mien.cli.reports import REPORTS, Out, announce
 from mien.core.errors import SettingsError
 from mien.core.settings import Settings
-
-if TYPE_CHECKING:
-    from mien.models.trained import Shelf
 
 app = typer.Typer(help="See, fetch and choose the models.", no_args_is_help=True)
 
@@ -37,7 +34,7 @@ def list_models(context: typer.Context, as_json: Json = False) -> None:
     ]
     trained = [
         {"id": name, "available": True, "active": active, **asdict(card)}
-        for name, card, active in _shelf(context).listing()
+        for name, card, active in interface(context).shelf.listing()
     ]
     if as_json:
         print(json.dumps(published + trained))
@@ -117,7 +114,7 @@ def _add_trained(context: typer.Context, file: Path) -> None:
 @with_settings
 def activate(context: typer.Context, name: str) -> None:
     """Use this model from now on, also in services that are running."""
-    (_shelf(context) if server(context) else engine(context)).activate(name)
+    interface(context).activate(name)
     terminal.say(f"{name} is active")
 
 
@@ -125,16 +122,12 @@ def activate(context: typer.Context, name: str) -> None:
 @with_settings
 def rollback(context: typer.Context) -> None:
     """Undo the last activation."""
-    terminal.say(f"{_shelf(context).roll_back()} is active")
+    terminal.say(f"{interface(context).shelf.roll_back()} is active")
 
 
 @app.command()
 @with_settings
 def remove(context: typer.Context, name: str) -> None:
     """Delete for good a model of your own that is not active."""
-    _shelf(context).remove(name)
+    interface(context).shelf.remove(name)
     terminal.say(f"Removed {name}")
-
-
-def _shelf(context: typer.Context) -> "Shelf":
-    return interface(context).shelf

@@ -11,7 +11,8 @@ from mien.core.faces import CROP_SIDE
 from mien.embedding.embedder import FaceEmbedder
 from mien.evaluation.calibration import CHECK_RATE, calibrate
 from mien.evaluation.folders import people_in
-from mien.evaluation.report import Progress, Report, no_progress
+from mien.evaluation.progress import Progress, no_progress
+from mien.evaluation.report import Report
 from mien.evaluation.subjects import SubjectEmbedder
 from mien.models.foreign import prepare_foreign
 from mien.models.registry import SFACE

@@ -13,7 +13,8 @@ from mien.core.picture import RgbPicture
 from mien.core.stages import Detector, ExpressionReader
 from mien.evaluation.expression_faces import LabelledFaces, frame_faces, resized
 from mien.evaluation.expression_layouts import Example
-from mien.evaluation.report import Confusion, Progress, Report
+from mien.evaluation.progress import Progress
+from mien.evaluation.report import Confusion, Report
 from mien.evaluation.subjects import most_central
 from mien.expression.classifier import Classifier
 from mien.expression.following import both_ways, expressions_in

@@ -16,7 +16,7 @@ from mien.detection.detector import PhotoDetector
 from mien.detection.search import FAINT_SCORE
 from mien.detection.yunet import YuNet
 from mien.evaluation.expression_layouts import Example
-from mien.evaluation.report import Progress, no_progress
+from mien.evaluation.progress import Progress, no_progress
 from mien.evaluation.splits import Split
 from mien.evaluation.subjects import most_central
 from mien.evaluation.unreadable import map_readable, stop

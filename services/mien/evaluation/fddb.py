@@ -13,7 +13,8 @@ from mien.core.concurrency import map_ordered
 from mien.core.errors import DatasetError
 from mien.core.stages import Detector
 from mien.detection.detector import SURE_SCORE
-from mien.evaluation.report import Plot, Progress, Report, no_progress
+from mien.evaluation.progress import Progress, no_progress
+from mien.evaluation.report import Plot, Report
 from mien.evaluation.tables import finite, reading, whole
 from mien.media.photos import read_photo
 

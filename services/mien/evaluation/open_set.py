@@ -11,7 +11,8 @@ import numpy as np
 from mien.core.errors import DatasetError, MienError
 from mien.core.results import Face, Result
 from mien.evaluation.folders import PhotosByPerson
-from mien.evaluation.report import Plot, Progress, Report, no_progress
+from mien.evaluation.progress import Progress, no_progress
+from mien.evaluation.report import Plot, Report
 from mien.evaluation.subjects import most_central
 from mien.media.photos import read_photo
 from mien.pipeline import Mien

@@ -1,10 +1,10 @@
 """What a protocol gives: figures, and curves to plot."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,13 +12,6 @@ from mien.core.arrays import Floats, Integers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-Progress: TypeAlias = Callable[[Iterable[Any], int], Iterable[Any]]
-"""Wraps a long loop, given its length."""
-
-
-def no_progress(items: Iterable[Any], _total: int) -> Iterable[Any]:
-    return items
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from mien.core.errors import DatasetError
 from mien.evaluation.open_set import Probe, search
-from mien.evaluation.report import Progress, Report, no_progress
+from mien.evaluation.progress import Progress, no_progress
+from mien.evaluation.report import Report
 from mien.media.sources import photos_by_person
 from mien.pipeline import Mien
 

@@ -12,7 +12,7 @@ from mien.core.concurrency import map_ordered
 from mien.core.errors import DatasetError
 from mien.core.faces import Faces
 from mien.core.stages import Detector, Embedder
-from mien.evaluation.report import Progress, no_progress
+from mien.evaluation.progress import Progress, no_progress
 from mien.media.photos import Photo, read_photo
 
 

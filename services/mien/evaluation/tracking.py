@@ -11,7 +11,8 @@ from mien.core import geometry
 from mien.core.arrays import Floats
 from mien.core.errors import DatasetError
 from mien.core.results import Result
-from mien.evaluation.report import Plot, Progress, Report, no_progress
+from mien.evaluation.progress import Progress, no_progress
+from mien.evaluation.report import Plot, Report
 from mien.evaluation.tables import finite, reading, whole
 from mien.media.sources import files_below
 from mien.media.video import VIDEO_SUFFIXES

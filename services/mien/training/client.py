@@ -6,31 +6,24 @@ with TrainingClient() as mien:
         print(job.state, job.epochs_done)
 """
 
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Mapping
 from itertools import chain
 from pathlib import Path
 
 from google.protobuf.empty_pb2 import Empty
 
-from mien.core.errors import DatasetError, MediaError, UnknownJobError
-from mien.evaluation import people
-from mien.evaluation.expression_layouts import Example
-from mien.evaluation.expression_sets import read_examples
-from mien.evaluation.report import Progress, no_progress
-from mien.evaluation.unreadable import leave_out, map_readable
+from mien.core.errors import UnknownJobError
+from mien.evaluation.progress import Progress, no_progress
 from mien.gateway.client import Client
 from mien.gateway.outbox import Outbox
-from mien.media.photos import Photo, read_photo
-from mien.media.sources import Source, Still, path_of
 from mien.pipeline.interface import PathLike
-from mien.serving.pictures import encode_photo
 from mien.serving.status import as_text, calling
-from mien.serving.transfers import chunks_of
 from mien.training.footage import Footage, recordings
-from mien.training.jobs.messages import decode_job, encode_example
+from mien.training.jobs.messages import decode_job
 from mien.training.jobs.records import Job, JobState
+from mien.training.jobs.sending import footage_parts, labelled_parts
 from mien.training.material import Subject
-from mien.v1.training_pb2 import JobRequest, PersonPhoto, Plan, UploadRequest
+from mien.v1.training_pb2 import JobRequest, Plan, UploadRequest
 from mien.v1.training_pb2_grpc import TrainingStub
 
 __all__ = ["Job", "JobState", "TrainingClient"]
@@ -50,12 +43,12 @@ class TrainingClient(Client):
     ) -> Job:
         """Upload labelled faces and any unlabelled footage, and queue a job on them."""
         given = {as_text(name): as_text(value) for name, value in (options or {}).items()}
-        footage = [_parts_of(source) for source in recordings(target)]
+        footage = [footage_parts(source) for source in recordings(target)]
         plan = Plan(recipe=as_text(recipe), options=given, has_footage=bool(footage))
         subject = Subject(self._ask(self._training.Check, plan).subject)
         if data is not None:
             end = UploadRequest(end=as_text(Path(data).resolve().name))
-            requests = chain(_labelled_parts(Path(data), subject, progress), *footage, [end])
+            requests = chain(labelled_parts(Path(data), subject, progress), *footage, [end])
             with Outbox(requests) as stream, calling(self.server):
                 plan.upload = self._training.Upload(stream).id
         return decode_job(self._ask(self._training.Submit, plan))
@@ -90,48 +83,3 @@ def _request(job: int) -> JobRequest:
     if not 0 < job < 2**63:
         raise UnknownJobError(f"there is no job {job}")
     return JobRequest(id=job)
-
-
-def _labelled_parts(data: Path, subject: Subject, progress: Progress) -> Iterator[UploadRequest]:
-    if subject is Subject.EXPRESSIONS:
-        examples = read_examples(data)
-        return map_readable(_example_part, progress(examples, len(examples)), leave_out)
-    photos = people.read_people(data)
-    return map_readable(_portrait_part, progress(photos, len(photos)), leave_out)
-
-
-def _example_part(example: Example) -> UploadRequest:
-    _checked(example.photo)
-    return UploadRequest(example=encode_example(example))
-
-
-def _portrait_part(portrait: people.PersonPhoto) -> UploadRequest:
-    photo = encode_photo(_checked(portrait.photo))
-    return UploadRequest(portrait=PersonPhoto(photo=photo, person=portrait.owner))
-
-
-def _still_part(still: Still) -> UploadRequest:
-    return UploadRequest(photo=encode_photo(_checked(still.photo)))
-
-
-def _checked(photo: Photo) -> Photo:
-    """A stack refuses a whole upload for one photo that it cannot read."""
-    read_photo(photo)
-    return photo
-
-
-def _parts_of(source: Source) -> Iterator[UploadRequest]:
-    """Refuses at once what cannot be sent, and reads the rest only when it is its turn."""
-    if isinstance(source, Still):
-        return map_readable(_still_part, [source], leave_out)
-    if not (path := path_of(source)):
-        raise DatasetError(f"{source.label}: footage for a stack must be in files")
-    return _parts_of_video(path)
-
-
-def _parts_of_video(path: Path) -> Iterator[UploadRequest]:
-    try:
-        with path.open("rb") as file:
-            yield from (UploadRequest(video=chunk) for chunk in chunks_of(file, str(path)))
-    except OSError as error:
-        raise MediaError(f"{path}: {error.strerror}") from error

@@ -14,7 +14,7 @@ from mien.core.errors import SettingsError
 from mien.evaluation.expression_faces import LabelledFaces, frame_each
 from mien.evaluation.expression_sets import check_enough, read_examples
 from mien.evaluation.people import People, PersonFace, align_each, check_enough_people, read_people
-from mien.evaluation.report import Progress
+from mien.evaluation.progress import Progress
 from mien.evaluation.unreadable import leave_out
 from mien.media.sources import Source
 from mien.pipeline import Mien

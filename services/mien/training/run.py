@@ -13,7 +13,8 @@ import filelock
 import numpy as np
 
 from mien.core.errors import ModelError
-from mien.evaluation.report import Plot, Progress, Report, no_progress
+from mien.evaluation.progress import Progress, no_progress
+from mien.evaluation.report import Plot, Report
 from mien.models.trained import Card
 from mien.pipeline import Mien
 from mien.pipeline.interface import PathLike

@@ -5,7 +5,7 @@ import pytest
 from mien.core.errors import DatasetError, MediaError
 from mien.evaluation.expression_faces import frame_faces
 from mien.evaluation.expression_sets import read_examples
-from mien.evaluation.report import no_progress
+from mien.evaluation.progress import no_progress
 from mien.training.footage import recordings
 from mien.training.material import Subject, from_folder
 

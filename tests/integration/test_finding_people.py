@@ -1,7 +1,11 @@
 import json
 import shutil
+import signal
+import subprocess
+from functools import partial
 
 import pytest
+from PIL import Image
 
 from examples.scenes import scene, write_video
 from mien.cli.appearances import MOST_PHOTOS, MOST_SPANS
@@ -46,3 +50,26 @@ def test_a_shortened_table_says_how_to_get_the_rest(cli, knows_grace, media, tmp
     done = cli("analyze", *names)
     assert "and 1 more" in done.stdout
     assert "--person NAME" in done.stderr
+
+
+def test_an_interrupted_search_says_how_far_it_got(command, knows_grace, visits):
+    arguments = command("analyze", *[visits] * 20, "--person", "Grace", "--jsonl", "-")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen(arguments, **pipes, preexec_fn=heed) as process:
+        assert all(process.stdout.readline() for _ in range(10))
+        process.send_signal(signal.SIGINT)
+        _, messages = process.communicate(timeout=20)
+    assert process.returncode == 130
+    assert f"warning: stopped at {visits}, " in messages
+
+
+def test_the_timeline_keeps_to_those_sought(cli, knows_grace, media, tmp_path):
+    knows_grace.enroll("Eileen", media / "eileen.jpg")
+
+    def height(*people):
+        cli("analyze", media / "crossing.mp4", "--expression", "--timeline", "a.png", *people)
+        with Image.open(tmp_path / "a.png") as plot:
+            return plot.height
+
+    assert height("--person", "Grace") < height()

@@ -10,7 +10,7 @@ from mien.cli import appearances, terminal
 from mien.cli.json_lines import STANDARD_OUTPUT, JsonLines
 from mien.cli.source_progress import SourceProgress
 from mien.media.sources import Source, Still, find_all
-from mien.pipeline import Camera, MienError, Summary
+from mien.pipeline import Appearance, Camera, MienError, Result, Summary
 from mien.pipeline.interface import Interface
 from mien.pipeline.targets import refuse_overwriting
 
@@ -24,7 +24,7 @@ class Outputs:
     timeline: Path | None = None
     expression: bool = False
     people: Sequence[str] = ()
-    """Those to whom the closing summary is limited, if any."""
+    """Those to whom the closing summary and the timeline are limited, if any."""
     as_json: bool = False
     summary: bool = True
     """Without one, a run of months keeps nothing of who was seen."""
@@ -37,6 +37,7 @@ class AnalysisRun:
         self._jsonl = outputs.jsonl
         self._summary = Summary()
         self._results = self._failures = 0
+        self._last: Result | None = None
         self._sources: list[Source] = []
 
     def run(self, given: Sequence[str]) -> int:
@@ -52,17 +53,15 @@ class AnalysisRun:
             self._analyze()
         except KeyboardInterrupt:
             status = 0 if cameras else INTERRUPTED  # it is how a camera's run is meant to end
-        if self._results:
-            if self._outputs.summary:
-                self._print_summary(sought)
+        if self._last:
             seconds = time.monotonic() - started
-            if self._outputs.timeline:
-                from mien.pipeline.timeline import save_timeline  # matplotlib is slow to import
-
-                save_timeline(self._summary.appearances, self._outputs.timeline)
+            self._sum_up(sought)
             only_photos = all(isinstance(source, Still) for source in self._sources)
             done = terminal.counted(self._results, "photo" if only_photos else "frame")
             terminal.note(f"{done} in {seconds:.1f} s")
+            if status == INTERRUPTED:  # or someone who comes later would pass for absent
+                place = f", {appearances.clock(self._last.time)}" * bool(self._last.frame)
+                terminal.warn(f"stopped at {self._last.source}{place}; the rest was not read")
             for camera in cameras:
                 terminal.note(f"{camera.label}: dropped {camera.dropped:,} of {camera.received:,}")
         return status or int(self._failures > 0)
@@ -83,9 +82,9 @@ class AnalysisRun:
             for result in results:
                 if not self._results and not self._mien.knows_anyone():
                     terminal.warn("nobody is enrolled, so nobody is named; see `mien enroll`")
-                self._results += 1
                 if self._outputs.summary:
                     self._summary.add(result)
+                self._results, self._last = self._results + 1, result
                 progress.advance(result)
                 if lines:
                     lines.write(result)
@@ -94,9 +93,17 @@ class AnalysisRun:
         terminal.complain(error)
         self._failures += 1
 
-    def _print_summary(self, sought: Sequence[str]) -> None:
-        console = terminal.err if self._jsonl == STANDARD_OUTPUT else terminal.out
+    def _sum_up(self, sought: Sequence[str]) -> None:
         seen = [each for each in self._summary.appearances if not sought or each.person in sought]
+        if self._outputs.summary:
+            self._print(seen, sought)
+        if self._outputs.timeline:
+            from mien.pipeline.timeline import save_timeline  # matplotlib is slow to import
+
+            save_timeline(seen, self._outputs.timeline)
+
+    def _print(self, seen: Sequence[Appearance], sought: Sequence[str]) -> None:
+        console = terminal.err if self._jsonl == STANDARD_OUTPUT else terminal.out
         if self._outputs.as_json:
             print(appearances.as_json(seen))
         elif sought:

@@ -55,7 +55,7 @@ def print_in_full(
                 yield f"{person} is in {seen.source}{looked}"
             else:
                 times = terminal.counted(len(seen.spans), "time")
-                total = _clock(sum(end - start for start, end in seen.spans))
+                total = clock(sum(end - start for start, end in seen.spans))
                 yield f"{person} is in {seen.source} {times}, for {total} in all{looked}:"
                 yield from (f"  {span}" for span in _spans(seen))
 
@@ -89,7 +89,7 @@ def _strangers_last(seen: Appearance) -> tuple[bool, str]:
 
 
 def _spans(seen: Appearance) -> list[str]:
-    return [f"{_clock(start)}-{_clock(end)}" for start, end in seen.spans]
+    return [f"{clock(start)}-{clock(end)}" for start, end in seen.spans]
 
 
 def _looks(appearances: Iterable[Appearance]) -> str:
@@ -103,7 +103,7 @@ def _some(listed: Sequence[str], most: int) -> str:
     return ", ".join(listed[:most]) + f" and {len(listed) - most:,} more" * (len(listed) > most)
 
 
-def _clock(seconds: float) -> str:
+def clock(seconds: float) -> str:
     minutes, tenths = divmod(round(seconds * 10), 600)
     hours, minutes = divmod(minutes, 60)
     return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{tenths / 10:04.1f}"

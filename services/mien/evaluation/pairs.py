@@ -11,7 +11,7 @@ from mien.core.errors import DatasetError
 from mien.evaluation.folders import people_folder
 from mien.evaluation.report import Plot, Report
 from mien.evaluation.subjects import SubjectEmbedder
-from mien.evaluation.tables import reading, whole
+from mien.evaluation.tables import WITH_TABS, reading, whole
 
 FIRST_UNSEEN_FOLD = 8  # CFP's folds are its people in order, fifty each
 
@@ -31,7 +31,7 @@ def read_lfw(root: Path) -> dict[str, list[Pair]]:
 
     pairs: list[Pair] = []
     layout = "'FOLDS PAIRS', then that many of 'NAME N N' and of 'NAME N NAME N' in each fold"
-    with reading(root / "pairs.txt", layout) as rows:
+    with reading(root / "pairs.txt", layout, WITH_TABS) as rows:
         folds, per_kind = map(whole, next(rows))
         for row in rows:
             same = len(row) == 3

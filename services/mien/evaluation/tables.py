@@ -10,6 +10,8 @@ from pathlib import Path
 from mien.core.errors import DatasetError
 
 LONGEST_QUOTE = 60
+WITH_TABS = "\t;,"
+"""The delimiters of a table whose fields may hold spaces."""
 
 
 @contextmanager
@@ -21,6 +23,8 @@ def reading(path: Path, expected: str, delimiters: str = ";,") -> Iterator[Itera
         nonlocal number, found
         for number, line in enumerate(lines, 1):  # noqa: B007 - read on error
             found = _quoted(line.strip())
+            if "\0" in line:  # no path may hold one
+                raise ValueError("not text")
             yield line
         found = "the end of the file"
 
@@ -43,7 +47,7 @@ def reading_headed(
     path: Path, needed: Set[str], expected: str
 ) -> Iterator[Iterator[dict[str, str]]]:
     """The same, with each row's fields by their headings in lower case."""
-    with reading(path, expected, "\t;,") as rows:
+    with reading(path, expected, WITH_TABS) as rows:
         headings = [heading.lower() for heading in next(rows)]
         if missing := sorted(needed - set(headings)):
             raise DatasetError(f"{path}: its first line must have the heading {missing[0]}")

@@ -39,6 +39,14 @@ def test_pairs_are_read_however_they_were_saved(tmp_path_factory, separator, new
     assert pairs[1][:2] == (root / "É/É_0001.jpg", root / "B/B_0003.jpg")
 
 
+def test_a_name_between_tabs_may_hold_spaces_but_no_nul(tmp_path):
+    (file := tmp_path / "pairs.txt").write_text("1\t1\nAda King\t1\t2\nAda King\t1\tB\t3\n")
+    assert read_lfw(tmp_path)["lfw"][0].first == tmp_path / "Ada King/Ada King_0001.jpg"
+    file.write_text(file.read_text().replace("B", "B\0"))
+    with pytest.raises(DatasetError, match=r"line 3: .*B\\x00"):
+        read_lfw(tmp_path)
+
+
 def test_a_slip_in_a_table_names_its_line(tmp_path):
     (tmp_path / "boxes.txt").write_text("1,2,3,4\n1,2,three,4\n")
     with pytest.raises(DatasetError, match=r"boxes.txt, line 2: expected 'X Y"):

@@ -120,6 +120,22 @@ class Tasks:
     def gallery_list(self, times: int) -> Task:
         return Task(self._fill_gallery(times), lambda mien: mien.people(), ["people", "list"])
 
+    def gallery_find(self, times: int) -> Task:
+        return Task(
+            self._fill_gallery(times),
+            lambda mien: mien.find_people("77", limit=50),
+            ["people", "find", "77"],
+        )
+
+    def gallery_export(self, times: int) -> Task:
+        file = self._scratch / "gallery.mien"
+        return Task(
+            self._fill_gallery(times),
+            lambda mien: mien.export_people(file),
+            ["people", "export", file],
+            file.unlink,
+        )
+
     def _fill_gallery(self, times: int) -> str:
         """The smaller gallery is the start of the larger, so enrolling adds only the rest."""
         shape = 10_000 * times, SFACE.dimensions

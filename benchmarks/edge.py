@@ -1,6 +1,7 @@
 """TVM's build beside onnxruntime, and the ARM paper's three ways to run the pipeline."""
 
 import subprocess
+from collections.abc import Generator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,11 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import MIEN, data_folder, is_wanted, race, report, sitcom_gallery
+from mien.cli.options import spare_the_cores
+from mien.core.concurrency import read_ahead
+from mien.core.picture import Frame
+from mien.core.results import Result
 from mien.detection import search
 from mien.edge.agent import Agent
-from mien.media.sources import VideoFile
+from mien.media.video import VideoFile
 from mien.models.registry import SFACE, YUNET
 from mien.pipeline import Mien
+from mien.pipeline.analysis import Stages
 
 NETWORKS = {
     "detector, a look at two faces": (YUNET, (2, search.QUICK.side, search.QUICK.side, 3)),
@@ -34,20 +40,27 @@ def networks(mien: Mien, agent: Agent) -> None:
 
 
 def ways(agent: Agent, clip: Path) -> None:
-    """As on a camera, each frame is answered before the next is read; but none is dropped."""
+    """As on a camera, a thread decodes, and each frame is answered in turn; but none is dropped."""
     video, stages = VideoFile(clip), agent.stages
 
-    def every_frame() -> list:
-        sightings = stages.new_follower(True).follow(video.frames())
-        return [stages.name_faces(each.faces, "") for each in sightings]
+    def frames() -> Generator[Frame, None, None]:
+        return read_ahead([video.frames()], 2)
 
-    def tracked(stages) -> list:
-        return list(stages.analyze_video(video, video.frames(), live=True))
+    def as_photos() -> list[Result]:
+        return [stages.name_faces(stages.detector.detect(each.picture), "") for each in frames()]
 
-    runners = {
-        "embed every frame": every_frame,
+    def followed() -> list[Result]:
+        return [
+            stages.name_faces(at.faces, "") for at in stages.new_follower(True).follow(frames())
+        ]
+
+    def tracked(stages: Stages) -> list[Result]:
+        return list(stages.analyze_video(video, frames(), live=True))
+
+    baselines = {"search and embed every frame": as_photos, "embed every frame": followed}
+    runners = baselines | {
         "track and embed once": partial(tracked, replace(stages, background=None)),
-        "the same, with a worker": partial(tracked, stages),
+        "with a worker": partial(tracked, stages),
         "a file": lambda: list(agent.analyze(clip)),
     }
     device, latest = agent.runtime.device, {}
@@ -58,14 +71,15 @@ def ways(agent: Agent, clip: Path) -> None:
     times = race(3 if device == "cpu" else 1, **{name: partial(keeping, name) for name in runners})
     for name, results in latest.items():
         report(f"{device}: {name}, frames a second", round(len(results) / times[name], 1))
-        named = [face.person is not None for result in results for face in result.faces]
-        report(f"{device}: {name}, faces named", round(np.mean(named), 3))
-    gain = times["embed every frame"] / times["the same, with a worker"]
-    report(f"{device}: with a worker, times every frame", round(gain, 1), least=5)
+        report(f"{device}: {name}, faces named", sum(len(each.names) for each in results))
+    for name in baselines:
+        gain = round(times[name] / times["with a worker"], 1)
+        report(f"{device}: with a worker, times {name}", gain, least=5)
 
 
 def main() -> None:
     data = data_folder()
+    spare_the_cores()  # as `mien edge run` does
     with sitcom_gallery(data) as (mien, scratch):
         bundle = scratch / "bundle"
         compiling = "edge", "compile", "--target", "host", "--out", bundle

@@ -2,7 +2,6 @@
 
 import csv
 import json
-from base64 import b64encode
 
 import av
 import pytest
@@ -95,15 +94,11 @@ def choose(page, *files):
 
 
 def drop(page, path):
-    page.evaluate(
-        """([name, contents]) => {
-          const dataTransfer = new DataTransfer();
-          const bytes = Uint8Array.from(atob(contents), (each) => each.charCodeAt(0));
-          dataTransfer.items.add(new File([bytes], name));
-          dispatchEvent(new DragEvent("drop", { dataTransfer }));
-        }""",
-        [path.name, b64encode(path.read_bytes()).decode()],
-    )
+    """As from a file manager."""
+    mouse = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        mouse.send("Input.dispatchDragEvent", {"type": step, "x": 200, "y": 200, "data": data})
 
 
 def downloaded(page, name):
@@ -266,6 +261,8 @@ def test_a_video_that_the_browser_cannot_play_is_converted(page, tmp_path):
     held = []
     page.route("**/playable?*", lambda route: held.append(route))
     visit(page, "Analyse")
+    drop(page, tmp_path)
+    expect(page.get_by_text("it is a folder")).to_be_visible()
     choose(page, old)
     assert len(downloaded(page, "Download JSON Lines")) == 25  # before the conversion
     button(page, "Go to the next appearance of Strangers").click()

@@ -67,13 +67,16 @@ export async function poll(milliseconds, signal, problem, work) {
   }
 }
 
-/** The size is checked here too, since a browser does not show a refusal that comes mid-upload. */
+/** The file is checked here, since a browser gives no reason for an upload that breaks off. */
 async function formOf(fields) {
   const limit = (await about).upload_limit;
   if (fields.file.size > limit) {
     const megabytes = (limit / 1e6).toLocaleString();
     throw new Error(`${fields.file.name} is larger than the console's limit of ${megabytes} MB`);
   }
+  await fields.file.slice(0, 1).arrayBuffer().catch(() => {
+    throw new Error(`${fields.file.name} cannot be read: it is a folder, or has been moved`);
+  });
   const form = new FormData();
   for (const [name, value] of Object.entries(fields)) form.append(name, value);
   return form;

@@ -27,7 +27,7 @@ from mien.verification.records import Record
 from tests.cameras import RtspCamera
 from tests.servers import WITHOUT_TRAINING, Console, Stack, eventually
 
-USUAL_SIZES = {"people": 10_000, "photo": 1.2, "video": 600, "conversion": 600, "cameras": 1}
+USUAL_SIZES = {"photo": 1.2, "video": 600, "conversion": 600, "cameras": 1, "people": 10_000}
 CLIP = "videos/sitcom_720p.mp4"
 PAGE = {"limit": 48, "covers": True}
 
@@ -87,7 +87,8 @@ class Bench:
 
         video, results = self.scratch / "a.mp4", self.scratch / "a.jsonl"
         label = f"{loop_clip(self.data / CLIP, length, video):,} frames"
-        compare(f"{label}, analyse", write_results, partial(self.upload, "analyze", video), 1)
+        rounds = 3 if length < 1000 else 1  # a short run's first round is mostly warming up
+        compare(f"{label}, analyse", write_results, partial(self.upload, "analyze", video), rounds)
         compare(
             f"{label}, as CSV",
             lambda: list(csv_of(io.BytesIO(results.read_bytes()))),

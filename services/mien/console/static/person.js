@@ -6,6 +6,8 @@ import { enrol } from "./enrol.js";
 import { attempt, confirmed, notify, onUse, openDialog, warn } from "./feedback.js";
 import { moment, percent } from "./words.js";
 
+const WAIT = "A very large gallery takes a minute or more to rewrite.";
+
 /** Settles when the dialog is closed. */
 export async function showPerson(name) {
   const fetchRecord = () => ask("GET", "person", { query: { name } });
@@ -27,7 +29,7 @@ export async function showPerson(name) {
     tile.remove.ariaLabel = `Remove ${photo.origin}`;
     tile.remove.hidden = isAlone;
     onUse(tile.remove, async () => {
-      const consequence = "It is erased from the gallery for good.";
+      const consequence = `It is erased from the gallery for good. ${WAIT}`;
       if (!(await confirmed(`Remove ${photo.origin}?`, consequence, "Remove"))) return;
       warn(...(await ask("DELETE", "photo", { query: { name, id: photo.id } })).warnings);
       display(await fetchRecord());
@@ -41,7 +43,7 @@ export async function showPerson(name) {
     display(await ask("PATCH", "person", { query: { name }, json }));
   });
   onUse(dialog.forget, async () => {
-    const consequence = "Their photos, and the events that name them, are erased for good.";
+    const consequence = `Their photos, and the events that name them, are erased for good. ${WAIT}`;
     if (!(await confirmed(`Forget ${name}?`, consequence, "Forget"))) return;
     const { warnings } = await ask("DELETE", "person", { query: { name } });
     dialog.root.close();

@@ -87,8 +87,7 @@ class Bench:
 
         video, results = self.scratch / "a.mp4", self.scratch / "a.jsonl"
         label = f"{loop_clip(self.data / CLIP, length, video):,} frames"
-        rounds = 3 if length < 1000 else 1  # a short run's first round is mostly warming up
-        compare(f"{label}, analyse", write_results, partial(self.upload, "analyze", video), rounds)
+        compare(f"{label}, analyse", write_results, partial(self.upload, "analyze", video), 1)
         compare(
             f"{label}, as CSV",
             lambda: list(csv_of(io.BytesIO(results.read_bytes()))),

@@ -27,7 +27,7 @@ from mien.verification.records import Record
 from tests.cameras import RtspCamera
 from tests.servers import WITHOUT_TRAINING, Console, Stack, eventually
 
-USUAL_SIZES = {"people": 10_000, "photo": 1.2, "video": 600, "conversion": 600, "cameras": 1}
+USUAL_SIZES = {"photo": 1.2, "video": 600, "conversion": 600, "cameras": 1, "people": 10_000}
 CLIP = "videos/sitcom_720p.mp4"
 PAGE = {"limit": 48, "covers": True}
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,7 +32,8 @@ from mien.core.arrays import unit
 from mien.models.registry import SFACE
 from mien.pipeline import Mien
 from mien.pipeline.interface import Interface
-from tests.servers import WITHOUT_TRAINING, Stack
+from mien.training.client import TrainingClient
+from tests.servers import Stack
 
 ROUNDS = 3
 LONG_SECONDS = 4  # a task this long is timed once
@@ -53,6 +55,7 @@ class Tasks:
         self._data, self._mien, self._scratch = data, mien, scratch
         people = unseen_people(data)
         self._photos = [photos[0] for photos in people.values()]
+        self._pairs = {name: photos[:2] for name, photos in people.items() if len(photos) > 1}
         self._of_one = max(people.values(), key=len)
         self._portrait = data / "photos/biden.jpg"
         mien.enroll(KNOWN, self._portrait)
@@ -107,6 +110,24 @@ class Tasks:
         folder = self._folder_of(self._photos[: 30 * times])
         return _analysis(f"{30 * times} photos", folder, expression=True)
 
+    def train_an_embedder(self, times: int) -> Task:
+        """One epoch of `distil`, from the photos to the registered model."""
+        folder, options = self._scratch / f"people-{times}", {"epochs": 1}
+        for name, photos in islice(self._pairs.items(), 40 * times):
+            _copy(photos, folder / name)
+
+        def call(mien: Interface) -> float:
+            if isinstance(mien, TrainingClient):
+                *_, ended = mien.follow(mien.submit("distil", folder, options=options).id)
+            else:
+                from mien.training.run import train  # the other tasks run without torch
+
+                ended = train(mien, "distil", folder, options=options)
+            return ended.report.figures["active_model_accuracy"]
+
+        arguments = ["train", "distil", folder, "--epochs", "1", "--out", self._scratch]
+        return Task(f"{80 * times} photos", call, arguments)
+
     def gallery_identify(self, times: int) -> Task:
         return _analysis(self._fill_gallery(times), self._portrait)
 
@@ -153,10 +174,7 @@ class Tasks:
 
     def _folder_of(self, photos: Sequence[Path]) -> Path:
         shutil.rmtree(folder := self._scratch / "photos", ignore_errors=True)
-        folder.mkdir()
-        for photo in photos:
-            shutil.copy(photo, folder)
-        return folder
+        return _copy(photos, folder)
 
     def _portrait_of(self, megapixels: float) -> Path:
         with Image.open(self._portrait) as image:
@@ -167,6 +185,13 @@ class Tasks:
 
     def _forget_newcomers(self) -> None:
         self._mien.forget(*(each.name for each in self._mien.people() if each.name != KNOWN))
+
+
+def _copy(photos: Sequence[Path], folder: Path) -> Path:
+    folder.mkdir(parents=True)
+    for photo in photos:
+        shutil.copy(photo, folder)
+    return folder
 
 
 def _analysis(size: str, source: Path, *, expression: bool = False) -> Task:
@@ -202,8 +227,8 @@ def main() -> None:
     with ExitStack() as held:
         mien = held.enter_context(scratch_engine())
         scratch = Path(held.enter_context(TemporaryDirectory()))
-        stack = Stack(*WITHOUT_TRAINING, MIEN_DATA=mien.settings.data, log=scratch / "log")
-        client = held.enter_context(held.enter_context(stack).client())
+        stack = Stack(MIEN_DATA=mien.settings.data, log=scratch / "log")
+        client = held.enter_context(TrainingClient(held.enter_context(stack).address))
         tasks = Tasks(data, mien, scratch)
         # The gallery only grows, so whatever needs a small one comes first.
         plan = [(name, times) for name in features for times in (1, 10)]

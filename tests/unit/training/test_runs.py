@@ -1,12 +1,15 @@
 """Real runs, on a set that takes seconds: one portrait stands for each class."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 import torch
+from typer.testing import CliRunner
 
 from examples.scenes import scene
+from mien.cli.main import app
 from mien.core.errors import DatasetError, ModelError, SettingsError
 from mien.core.settings import Settings
 from mien.evaluation.expression_faces import frame_faces
@@ -128,3 +131,8 @@ def test_refining_goes_on_from_the_model_that_it_names_and_resumes(mien, labelle
 def test_a_mistake_is_refused_before_any_training(mien, labelled, recipe, given, error, words):
     with pytest.raises(error, match=words):
         train(mien, recipe, labelled, **given, on_step=pytest.fail)
+
+
+def test_the_help_names_every_recipe():
+    text = CliRunner().invoke(app, ["train", "--help"], env={"COLUMNS": "300"}).output
+    assert set(RECIPES) <= set(re.findall(r"[\w-]+", text))

@@ -86,7 +86,8 @@ def cautious_calibration(ours: list[PairScores], sfaces: list[PairScores]) -> Ca
         new, known = (np.arctanh(each.strangers.clip(-0.999, 0.999)) for each in conditions)
         centre = SFACE.calibration.centre + max(new.mean() - known.mean(), 0)
         spread = SFACE.calibration.spread * max(new.std() / known.std(), 1)
-        spread *= 1 + (1 - np.corrcoef(new, known)[0, 1]) * (LEAST_DOUBT + people**-0.5)
+        agreement = np.corrcoef(new, known)[0, 1] if np.ptp(new) else 0  # it may have collapsed
+        spread *= 1 + (1 - agreement) * (LEAST_DOUBT + people**-0.5)
         curves.append(Calibration(round(float(centre), 4), round(float(spread), 4)))
         if len(new) >= 2 * FEWEST_PAIRS:  # each pair is there both ways
             curves.append(Calibration.fit(conditions[0].strangers))

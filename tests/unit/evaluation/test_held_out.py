@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from mien.core.calibration import Calibration
 from mien.core.errors import ModelError
-from mien.evaluation.admission import check_parts_strangers
+from mien.evaluation.admission import check_parts_strangers, parts_strangers
 from mien.evaluation.held_out import PairScores, cautious_calibration, clearly_beats
 from mien.evaluation.people import People
 from mien.evaluation.splits import Split
@@ -57,3 +57,10 @@ def test_a_calibration_from_few_people_is_never_easier_than_sfaces():
 def test_an_embedder_to_which_everyone_is_alike_is_refused(similarities):
     with pytest.raises(ModelError, match="nearly the same"):
         check_parts_strangers("it", Calibration.fit(similarities))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_network_that_collapsed_gets_no_threshold_and_raises_no_warning():
+    known = scores(0.5)
+    collapsed = PairScores(known.alike, known.owners, np.ones(5000, np.float32))
+    assert not parts_strangers(cautious_calibration([collapsed] * 2, [known] * 2))

@@ -12,6 +12,7 @@ import numpy as np
 
 from mien.core import geometry
 from mien.core.arrays import Floats, Integers
+from mien.core.concurrency import map_ordered
 from mien.core.faces import Detections
 from mien.core.picture import Picture
 from mien.detection.yunet import SIDE_MULTIPLE, YuNet
@@ -130,13 +131,14 @@ def look(
     linear = zooms[:, None, None] * (_UNTURNED if turns is None else turns)
     matrices = np.concatenate([linear, window.side / 2 - linear @ centres[..., None]], axis=2)
 
-    indices, batches = [], []
-    for start in range(0, len(boxes), WINDOWS_PER_BATCH):
+    def look_from(start: int) -> tuple[Integers, Detections]:
         chunk = matrices[start : start + WINDOWS_PER_BATCH]
         images = np.array([picture.warp(matrix, window.side, window.side) for matrix in chunk])
-        image, found = detector(images, FAINT_SCORE)
-        indices.append(image + start)
-        batches.append(found)
+        image, seen = detector(images, FAINT_SCORE)
+        return image + start, seen
+
+    starts = range(0, len(boxes), WINDOWS_PER_BATCH)
+    indices, batches = zip(*map_ordered(look_from, starts), strict=True)
     index, found = np.concatenate(indices), Detections.join(batches)
     offsets = geometry.centres(found.boxes) - window.side / 2
     best = _best_fits(index, found, offsets, (sizes * zooms)[index])

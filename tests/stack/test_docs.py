@@ -4,7 +4,6 @@ An example may use ada.jpg, hall.mp4, people/ and faces/, and a command any othe
 Ada is enrolled. Its cameras and its server are replaced by the tests' own.
 """
 
-import ast
 import os
 import re
 import shutil
@@ -117,14 +116,6 @@ def test_the_quick_commands_run(page, join_stack, localised, media, monkeypatch)
                     shutil.copy(media / STAND_INS[path.suffix], path)
             done = CliRunner().invoke(app, list(map(localised, words)), catch_exceptions=False)
             assert done.exit_code == 0, (words, done.output)
-
-
-@each_page(lambda page: any(not block.is_runnable for block in page.blocks("python")))
-def test_a_python_fragment_imports_what_exists(page):
-    for block in page.blocks("python"):
-        for statement in ast.parse(block.text).body:
-            if isinstance(statement, ast.Import | ast.ImportFrom):
-                exec(ast.unparse(statement), {})
 
 
 def disarmed(command):

@@ -9,6 +9,7 @@ demo: .venv/installed
 	$(BIN)/python -m examples.demo
 
 test: lint test-models
+	$(BIN)/python -m compileall -q shared services  # the tests start hundreds of processes
 	MIEN_TEST_DATA=$(DATA) $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 test-boards test-containers test-interop: test-%: test-models

@@ -8,7 +8,8 @@ packages=(python3-venv clinfo udev ${2:+"$(realpath -e "$2")"})
 
 apt-get update --quiet
 apt-get install --yes --no-install-recommends "${packages[@]}"
-id mien >/dev/null 2>&1 || useradd --system --no-create-home --shell /usr/sbin/nologin mien
+id mien >/dev/null 2>&1 ||
+  useradd --groups video --system --home-dir /var/lib/mien --shell /usr/sbin/nologin mien
 
 umask 022
 python3 -m venv /opt/mien/venv
@@ -17,5 +18,5 @@ install -D --mode 644 --target-directory /opt/mien/bundle "$bundle"/*
 install -D --mode 644 --target-directory /etc/systemd/system "$here/mien-edge@.service"
 install -D --mode 644 --target-directory /etc/udev/rules.d "$here/50-mali.rules"
 install -d /etc/mien
-
-/opt/mien/venv/bin/mien edge bench --bundle /opt/mien/bundle
+install -d --owner mien --mode 700 /var/lib/mien
+[[ ! -d /run/systemd/system ]] || systemctl daemon-reload

@@ -5,12 +5,14 @@ import shutil
 import sqlite3
 import subprocess
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from urllib.request import Request, urlopen
 
 import pytest
 
+from examples.scenes import crossing
 from mien.core.errors import AccessError, RequestError, SettingsError
 from mien.edge.agent import Agent
 from mien.edge.bundle import Bundle, Draft, Role
@@ -19,7 +21,8 @@ from mien.edge.compiler.choice import chosen_models
 from mien.edge.link import Upstream
 from mien.edge.processors import PROCESSORS
 from mien.gateway.messages import decode_events
-from mien.pipeline import Mien
+from mien.pipeline import Camera, Mien
+from mien.pipeline.events import EventKind
 from mien.serving.settings import Credentials
 from mien.serving.status import calling
 from mien.v1.edge_pb2 import SyncRequest
@@ -27,6 +30,7 @@ from mien.v1.edge_pb2_grpc import EdgeStub
 from mien.v1.gateway_pb2 import Event, SubscribeRequest
 from mien.v1.gateway_pb2_grpc import GatewayStub
 from tests.agents import Line, agent_command
+from tests.cameras import MjpegCamera
 from tests.servers import eventually, free_port
 
 
@@ -109,6 +113,26 @@ def test_a_cut_line_and_a_killed_agent_lose_nothing_and_keep_nobody_forgotten(
         if (kind, person) != ("person_named", "Eileen"):
             assert (run, track, kind, None if person == "Eileen" else person) in arrived
     assert {person for *_, person in arrived} == {"Grace", None}
+
+
+def test_a_lost_cameras_tracks_end(client, upstream, bundle, tmp_path):
+    with (
+        MjpegCamera(crossing()[:5], fps=5) as camera,
+        Agent(bundle, "cpu", upstream, data=tmp_path) as agent,
+        ThreadPoolExecutor() as reader,
+        closing(source := Camera(camera.url)),
+    ):
+        events = client.events(upstream.name, after=0)  # which knows the agent before any event
+        reader.submit(list, agent.analyze(source))
+        assert next(each for each in events if each.person).person == "Grace"
+        camera.stop()
+        ends = (each.person for each in events if each.kind is EventKind.TRACK_ENDED)
+        assert {next(ends), next(ends)} == {"Grace", None}
+
+
+def test_a_new_agent_that_cannot_reach_the_stack_says_what_follows(bundle, tmp_path, caplog):
+    with Agent(bundle, "cpu", Upstream(f"127.0.0.1:{free_port()}"), data=tmp_path):
+        assert "nobody can be named until" in caplog.text
 
 
 def test_a_running_agent_follows_the_gallery(client, upstream, bundle, media, tmp_path):

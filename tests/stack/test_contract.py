@@ -95,7 +95,7 @@ def test_detection_serves_mtcnn_as_the_engine_runs_it(mtcnn_files, media, runtim
 def test_one_address_reflects_every_public_service(channel):
     services = set(ProtoReflectionDescriptorDatabase(channel).get_services())
     public = "Gateway", "Detection", "Tracking", "Embedding", "Verification"
-    public += "Expression", "Training", "Models"
+    public += "Expression", "Training", "Models", "Edge"
     assert {each for each in services if "mien" in each} == {f"mien.v1.{name}" for name in public}
 
 

@@ -101,7 +101,7 @@ def test_a_restart_keeps_the_cameras_and_a_subscriber_misses_nothing(fragile):
 
 def test_nothing_outlives_a_killed_mien_up(fragile):
     children = list(fragile.children().values())
-    assert len(children) == 7
+    assert len(children) == 8
     fragile.kill()
 
     def is_gone(child):

@@ -46,7 +46,8 @@ def list_models(context: typer.Context, as_json: Json = False) -> None:
         terminal.say(f"{model['id']}, active" if model["active"] else model["id"])
         scored = "of true pairs accepted" if model["dimensions"] else "of its test split"
         facts = f" on {model['data']}: {model['score']:.1%} {scored}" if model["data"] else ""
-        terminal.say(f"  {model['recipe']}{facts}")
+        is_useless = model["dimensions"] and not model["calibration"]
+        terminal.say(f"  {model['recipe']}{facts}" + "; too weak to activate" * bool(is_useless))
 
 
 @app.command()

@@ -20,7 +20,7 @@ from mien.serving.chores import Chore
 from mien.serving.settings import Credentials
 from mien.serving.status import calling
 from mien.store.database import Database
-from mien.v1.edge_pb2 import SyncRequest
+from mien.v1.edge_pb2 import SyncRequest, SyncResponse
 from mien.v1.edge_pb2_grpc import EdgeStub
 from mien.verification.names import clean_name
 
@@ -30,6 +30,11 @@ SYNC_SECONDS, LONGEST_RETRY_SECONDS = 1, 4
 PATIENT_SECONDS = 120  # a page of vectors is some megabytes, and a board's line may be thin
 HASTY_SECONDS = 3
 WATCHING_SECONDS = 3
+NO_COPY = (
+    "nobody can be named until %s answers, since there is no copy of its gallery for this "
+    "embedder. Check the address, which begins with grpcs:// only if the stack has TLS"
+)
+OTHER_GALLERY = "%s has another gallery than before, so the %d waiting events lose their names"
 
 LINKED = Gauge("mien_edge_linked", "Whether the last call to the gateway was answered.")
 BACKLOG = Gauge("mien_edge_backlog", "Events in the spool.")
@@ -50,30 +55,31 @@ class Link:
         self._channel = open_channel(upstream.server, upstream.credentials)
         self._stub = EdgeStub(self._channel)
         self._copy = copy
-        self._last_frame = -math.inf
+        self.last_frame = -math.inf
+        """When a frame was last answered, by the monotonic clock."""
+        self._is_linked = False
         self._chore: Chore | None = None
         self._spool = Spool(database, lambda: self._chore.wake() if self._chore else None)
 
     def start(self) -> None:
         """Catch up before anyone is named. A refusal is fatal only if there is no copy to go on."""
-        has_copy = bool(self._copy.position().identity)
+        has_copy = self._copy.position().last_photo > 0
         try:
             self._sync(HASTY_SECONDS if has_copy else PATIENT_SECONDS, whole_spool=False)
-            log.info("Linked to %s as %s", self._server, self._name)
         except MienError as error:
             if not (has_copy or isinstance(error, ServerError)):
                 raise
+            if not has_copy:
+                log.warning(NO_COPY, self._server)
         self._chore = Chore("working offline", self._sync, SYNC_SECONDS, LONGEST_RETRY_SECONDS)
 
     def report(self, events: Iterable[Event]) -> None:
-        """Called for each frame."""
-        self._last_frame = time.monotonic()
         self._spool.record(events)
 
     def close(self) -> None:
         """What cannot be delivered quickly stays in the spool for the next run."""
         self._spool.close()
-        self._last_frame = -math.inf
+        self.last_frame = -math.inf
         if self._chore and self._chore.close():
             with suppress(MienError):
                 self._sync(HASTY_SECONDS)
@@ -88,15 +94,11 @@ class Link:
                 position=self._copy.position(),
                 events=map(encode_event, events),
                 backlog=more_events,
-                watching=time.monotonic() - self._last_frame < WATCHING_SECONDS,
+                watching=time.monotonic() - self.last_frame < WATCHING_SECONDS,
             )
-            try:
-                with calling(self._server):
-                    answer = self._stub.Sync(request, timeout)
-            except MienError:
-                LINKED.set(False)
-                raise
-            LINKED.set(True)
+            answer = self._call(request, timeout)
+            if events and answer.changes.start_over and request.position.identity:
+                log.warning(OTHER_GALLERY, self._server, len(events) + more_events)
             if events and answer.events_stored:
                 self._spool.confirm(events[-1])
             if answer.changes.position != request.position:
@@ -104,3 +106,15 @@ class Link:
             is_spool_due = whole_spool and (more_events or not answer.events_stored)
             if not (answer.changes.more or is_spool_due):
                 return
+
+    def _call(self, request: SyncRequest, timeout: float) -> SyncResponse:
+        was_linked, self._is_linked = self._is_linked, False
+        try:
+            with calling(self._server):
+                answer: SyncResponse = self._stub.Sync(request, timeout)
+            self._is_linked = True
+        finally:
+            LINKED.set(self._is_linked)
+        if not was_linked:
+            log.info("Linked to %s as %s", self._server, self._name)
+        return answer

@@ -1,9 +1,10 @@
 """What an agent tells of a video: metrics, and events for the stack."""
 
+import threading
 import time
 import uuid
 from collections.abc import Callable, Generator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 
 from prometheus_client import Counter
@@ -14,7 +15,8 @@ from mien.edge.link import Link
 from mien.media.camera import Camera
 from mien.media.sources import Still, Video
 from mien.pipeline.batch import Analyst
-from mien.pipeline.events import EventFinder
+from mien.pipeline.events import ABSENT_SECONDS, EventFinder
+from mien.serving.chores import Chore
 
 ANSWERED = Counter("mien_edge_frames", "Frames that were answered.")
 DROPPED = Counter("mien_edge_dropped_frames", "A camera's frames that there was no time for.")
@@ -32,19 +34,42 @@ class Reporter:
     def analyze_video(
         self, video: Video, frames: Generator[Frame, None, None], *, live: bool
     ) -> Generator[Result, None, None]:
-        """A file's events are dated as if it played from now."""
-        finder, started, last_frame = EventFinder("", uuid.uuid4().hex), time.time(), -1
-        try:
-            with closing(self._analyst.analyze_video(video, frames, live=live)) as results:
-                for result in results:
-                    ANSWERED.inc()
-                    FACES.inc(len(result.faces))
-                    DROPPED.inc(result.frame - last_frame - 1)
-                    last_frame = result.frame
-                    if self._link:
-                        at = (video.epoch if isinstance(video, Camera) else started) + result.time
-                        self._link.report(finder.update(result, datetime.fromtimestamp(at, UTC)))
-                    yield result
-        finally:
-            if self._link:
-                self._link.report(finder.finish())
+        last_frame = -1
+        with ExitStack() as stack:
+            run = self._link and stack.enter_context(closing(_Run(video, self._link)))
+            results = self._analyst.analyze_video(video, frames, live=live)
+            for result in stack.enter_context(closing(results)):
+                ANSWERED.inc()
+                FACES.inc(len(result.faces))
+                DROPPED.inc(result.frame - last_frame - 1)
+                last_frame = result.frame
+                if run:
+                    run.update(result)
+                yield result
+
+
+class _Run:
+    """One video's events. A file's are dated as if it played from now."""
+
+    def __init__(self, video: Video, link: Link) -> None:
+        self._camera = video if isinstance(video, Camera) else None
+        self._link = link
+        self._finder = EventFinder("", uuid.uuid4().hex)
+        self._started = time.time()
+        self._lock = threading.Lock()
+        self._watchdog = Chore("ending a lost camera's tracks", self._end_if_lost, ABSENT_SECONDS)
+
+    def update(self, result: Result) -> None:
+        at = (self._camera.epoch if self._camera else self._started) + result.time
+        with self._lock:
+            self._link.last_frame = time.monotonic()
+            self._link.report(self._finder.update(result, datetime.fromtimestamp(at, UTC)))
+
+    def close(self) -> None:
+        self._watchdog.close()
+        self._link.report(self._finder.finish())
+
+    def _end_if_lost(self) -> None:
+        with self._lock:
+            if self._camera and time.monotonic() - self._link.last_frame > ABSENT_SECONDS:
+                self._link.report(self._finder.finish())

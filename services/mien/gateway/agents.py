@@ -30,10 +30,11 @@ WATCHING = Gauge("mien_agent_watching", "Whether its frames were then being answ
 
 
 class EdgeService:
-    def __init__(self, database: Database, log: EventLog) -> None:
+    def __init__(self, database: Database, log: EventLog, agents: set[str]) -> None:
+        """`agents` gets the names of those that call."""
         self._database = database
         self._log = log
-        self._agents: set[str] = set()
+        self._agents = agents
 
     def sync(self, request: SyncRequest, call: Call) -> SyncResponse:
         agent, copy = clean_name(request.agent), request.position

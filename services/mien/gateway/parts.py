@@ -42,6 +42,7 @@ class Gateway:
         self.cameras = CameraList(database, hosts)
         self.board = CameraBoard(bus)
         self.log = EventLog(database, events_kept)
+        self.agents: set[str] = set()
         self._keeper = CameraKeeper(bus, self.replicas, self._start)
         self._wanted: list[ListedCamera] = []
         # Each has its own thread, so that a slow database or replica lets no lease lapse.

@@ -115,7 +115,8 @@ class GatewayService:
         try:
             return self._gateway.cameras.named(name).name
         except UnknownCameraError:
-            if self._gateway.log.mentions(name):  # it has been removed
+            # An edge agent is not listed, and nor is a camera that has been removed.
+            if name in self._gateway.agents or self._gateway.log.mentions(name):
                 return name
             raise
 

@@ -35,6 +35,8 @@ class Event:
 @dataclass(slots=True)
 class _InView:
     last_seen: datetime
+    last_time: float = 0
+    """By the frames' own clock, which setting the machine's does not move."""
     person: str | None = None
     expression: str | None = None
 
@@ -48,14 +50,14 @@ class EventFinder:
 
     def update(self, result: Result, at: datetime) -> Iterator[Event]:
         for track, seen in list(self._tracks.items()):
-            if (at - seen.last_seen).total_seconds() > ABSENT_SECONDS:
+            if result.time - seen.last_time > ABSENT_SECONDS:
                 yield self._end(track)
         for face in result.faces:
             track = face.track or 0
             if track not in self._tracks:
                 yield Event(EventKind.TRACK_STARTED, *self._origin, track, at)
             seen = self._tracks.setdefault(track, _InView(at))
-            seen.last_seen = at
+            seen.last_seen, seen.last_time = at, result.time
             if face.person not in (None, seen.person):
                 seen.person = face.person
                 yield Event(

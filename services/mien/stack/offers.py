@@ -132,7 +132,7 @@ def gateway(settings: Settings, server: ServerSettings, bus: Bus | None) -> Offe
     return Offer(
         methods_of(GatewayService(parts), "Gateway")
         + methods_of(ModelsService(ModelShelf(database)), "Models")
-        + methods_of(EdgeService(database, parts.log), "Edge")
+        + methods_of(EdgeService(database, parts.log, parts.agents), "Edge")
         + relayed_methods(parts.replicas),
         check=partial(_check_database, database, bus),
         pages={"/targets": ("application/json", parts.scrape_targets)},

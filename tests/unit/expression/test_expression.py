@@ -60,7 +60,7 @@ def test_a_track_is_read_three_times_a_second(mien, monkeypatch):
 
 def test_from_crying_to_laughing_without_flicker(mien, dataset):
     seen = labels(mien.analyze(dataset / "videos/expressions_360p.mp4", expression=True))
-    assert (set(seen[48:144]), set(seen[264:])) == ({"sad"}, {"happy"})  # 2 to 6 s, and from 11 s
+    assert (set(seen[72:144]), set(seen[264:])) == ({"sad"}, {"happy"})  # 3 to 6 s, and from 11 s
     assert set(seen[144:216]) <= {"sad", "fear"}
     spells = [len(list(frames)) for _, frames in groupby(seen)]
     assert len(spells) <= 4

@@ -26,6 +26,11 @@ def _embedder(shelf: Shelf, given: str) -> AnyEmbedder:
         return SFACE
     else:
         name = (model := shelf.stored(given)).name
-    if not (model.card.dimensions and model.card.calibration):
-        raise ModelError(f"{given} is not a calibrated embedder")
+    if not model.card.dimensions:
+        raise ModelError(f"{given} is not an embedder")
+    if not model.card.calibration:
+        raise ModelError(
+            f"{given} cannot tell people apart, and so has no threshold; "
+            "train it for longer, or on more people"
+        )
     return AddedEmbedder(name, model.card, model.onnx)

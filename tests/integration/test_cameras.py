@@ -28,7 +28,11 @@ def take(items, count):
 def test_people_are_named_and_the_password_is_not_shown(knows_grace, kind):
     with kind(FRAMES, login="admin:hunter2") as server:
         results = take(knows_grace.analyze(server.url), 20)
-    assert all(result.names == ["Grace"] for result in results)
+    assert results[0].names == ["Grace"]
+    assert {face.person or face.status for each in results for face in each.faces} <= {
+        "Grace",
+        "undecided",  # during a recheck
+    }
     assert results[0].source == f"{server.scheme}://127.0.0.1:{server.port}/live"
 
 

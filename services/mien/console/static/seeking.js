@@ -6,6 +6,16 @@ export function seek(video, time) {
   video.currentTime = time + ROUNDING_SECONDS;
 }
 
+/** Settles when a video next shows its picture for `time`. */
+export function frameShown(video, time) {
+  return new Promise((resolve) => {
+    video.requestVideoFrameCallback(function check(_, { mediaTime }) {
+      if (Math.abs(mediaTime - time) <= ROUNDING_SECONDS) resolve();
+      else video.requestVideoFrameCallback(check);
+    });
+  });
+}
+
 /** The result of the picture that a video shows from `mediaTime` on. */
 export function frameAt(frames, mediaTime) {
   let [low, high] = [0, frames.length - 1];

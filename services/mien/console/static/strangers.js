@@ -5,24 +5,25 @@ import { centreOf, holds } from "./boxes.js";
 import { element, fromTemplate } from "./dom.js";
 import { enrol } from "./enrol.js";
 import { onUse } from "./feedback.js";
-import { seek } from "./seeking.js";
+import { frameShown, seek } from "./seeking.js";
 import { clock } from "./words.js";
 
 // A square's side, in heights of the face. The detector needs more around it than a tile shows.
 const [TILE_SPAN, PHOTO_SPAN] = [1.4, 3];
 const LONGEST_PHOTO_SIDE = 480; // its face is then still larger than the embedder's crop
+const PATIENCE_MS = 1000; // a hidden tab tells of no pictures
 
 export async function offerStrangers(list, { file, video, start, end }, src, signal) {
   const medium = video ? element("video", { src, preload: "auto" }) : element("img", { src });
   await once(medium, video ? "loadeddata" : "load");
+  let shownTime;
   for (const sight of end.strangers) {
     const tile = fromTemplate("stranger-tile");
     const scale = (medium.videoWidth ?? medium.naturalWidth) / start.width;
     const box = sight.box.map((each) => each * scale);
     let [photo, point] = [file, centreOf(sight.box)];
     if (video) {
-      seek(medium, sight.time);
-      await once(medium, "seeked");
+      if (sight.time !== shownTime) await showFrame(medium, (shownTime = sight.time));
       tile.when.textContent = clock(sight.time);
       [photo, point] = await cutOut(box, medium, `${file.name} at ${clock(sight.time)}.png`);
       // A short track may have been judged on a worse crop than this, and so have missed its name.
@@ -36,6 +37,14 @@ export async function offerStrangers(list, { file, video, start, end }, src, sig
     });
     list.append(tile.root);
   }
+}
+
+/** On a busy machine, a seek ends before its picture can be drawn. */
+async function showFrame(video, time) {
+  const shown = frameShown(video, time);
+  seek(video, time);
+  await once(video, "seeked");
+  await Promise.race([shown, new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]);
 }
 
 /** A photo of a face, and where in it the face is. */

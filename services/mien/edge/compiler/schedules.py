@@ -32,6 +32,8 @@ def cpu_tile(shape: Sequence[Any], processor: Processor) -> Tile:
         return fits * tile.pixels * tile.channels / (tile.pixels + vectors)
 
     widths, depths = _divisors(shape[-2], MOST_PIXELS), _divisors(shape[-1], 8 * processor.lanes)
+    # LLVM makes slow code of a long vector that it cannot halve down to a register.
+    depths = [each for each in depths if each < processor.lanes or each.bit_count() == 1]
     return max((Tile(pixels, channels) for pixels in widths for channels in depths), key=merit)
 
 

@@ -26,6 +26,7 @@ import redis
 from mien.gateway.client import Client
 from mien.serving.channels import is_ready, open_channel
 from mien.serving.settings import Credentials
+from mien.stack.local import reserve_port
 
 
 def program(name, *folders):
@@ -35,8 +36,7 @@ def program(name, *folders):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    return reserve_port("127.0.0.1", 0)
 
 
 def eventually(check, seconds=15, ignoring=()):

@@ -58,7 +58,9 @@ def local_stack(
 ) -> Iterator[LocalStack]:
     """A gateway and a console, which listen as `front` says, and the others, on loopback."""
     inner = _inner_services(counts)
-    port, metrics_port = (_free(front.host, each) for each in (front.port, front.metrics_port))
+    port, metrics_port = (
+        reserve_port(front.host, each) for each in (front.port, front.metrics_port)
+    )
     web_port = _console_port(front, console_port) if counts.get("console", 1) else None
     prepare_all(settings)  # once, and not by several processes at a time
     with ExitStack() as stack:
@@ -73,7 +75,7 @@ def local_stack(
         services[port] = _serve("gateway", front.host, port, metrics_port, environment)
         stack.callback(stop, [services[port]])  # first, so that it sees none of the others go
         for service in inner:
-            own = _free(LOOPBACK, 0)
+            own = reserve_port(LOOPBACK, 0)
             services[own] = _serve(service, LOOPBACK, own, 0, plain)
         consoles = [_console(front, web_port, port, environment)] if web_port else []
         stack.callback(stop, consoles)
@@ -95,9 +97,13 @@ def _inner_services(counts: Mapping[str, int]) -> list[str]:
     return [service for service in known for _ in range(counts.get(service, 1))]
 
 
-def _free(host: str, port: int) -> int:
+def reserve_port(host: str, port: int) -> int:
+    """A closed connection lingers on it, so for a minute only a server that names it gets it."""
     with listen(host, port) as listener:
-        return int(listener.getsockname()[1])
+        address, port = listener.getsockname()[0], int(listener.getsockname()[1])
+        with socket.create_connection((_OWN_ADDRESS.get(address, address), port)):
+            listener.accept()[0].close()
+    return port
 
 
 def _console_port(front: ServerSettings, chosen: int | None) -> int:
@@ -105,14 +111,14 @@ def _console_port(front: ServerSettings, chosen: int | None) -> int:
     usual = front.port + CONSOLE_PORT - DEFAULT_PORT
     if chosen is None and front.port and usual != front.metrics_port:
         with suppress(SettingsError, OverflowError):
-            return _free(front.host, usual)
-    return _free(front.host, chosen or 0)
+            return reserve_port(front.host, usual)
+    return reserve_port(front.host, chosen or 0)
 
 
 def _start_redis() -> tuple[list[Child], str]:
     if not (program := shutil.which("redis-server")):
         raise SettingsError("install redis-server, or name a running Redis in MIEN_REDIS")
-    port, password = _free(LOOPBACK, 0), secrets.token_hex(24)
+    port, password = reserve_port(LOOPBACK, 0), secrets.token_hex(24)
     configuration = f"""
         bind {LOOPBACK}
         port {port}

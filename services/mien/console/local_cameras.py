@@ -5,7 +5,6 @@ import secrets
 import threading
 import time
 from contextlib import closing
-from datetime import UTC, datetime
 
 from mien.core.errors import MienError
 from mien.core.results import Result
@@ -128,8 +127,7 @@ class _Watch:
         recognition, earlier = self._mien.recognitions.current(), self._received
         with closing(self._mien.analyze(camera, expression=self._listed.expression)) as results:
             for result in results:
-                arrived = datetime.fromtimestamp(camera.epoch + result.time, UTC)
-                self._log.record(finder.update(result, arrived))
+                self._log.record(finder.update(result, camera.epoch))
                 self._latest, self._last_result, self._error = result, time.monotonic(), None
                 self._received, self._answered = earlier + result.frame + 1, self._answered + 1
                 if self._mien.recognitions.current() is not recognition:

@@ -5,7 +5,6 @@ import time
 import uuid
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
-from datetime import UTC, datetime
 
 from prometheus_client import Counter
 
@@ -60,10 +59,10 @@ class _Run:
         self._watchdog = Chore("ending a lost camera's tracks", self._end_if_lost, ABSENT_SECONDS)
 
     def update(self, result: Result) -> None:
-        at = (self._camera.epoch if self._camera else self._started) + result.time
+        epoch = self._camera.epoch if self._camera else self._started
         with self._lock:
             self._link.last_frame = time.monotonic()
-            self._link.report(self._finder.update(result, datetime.fromtimestamp(at, UTC)))
+            self._link.report(self._finder.update(result, epoch))
 
     def close(self) -> None:
         self._watchdog.close()

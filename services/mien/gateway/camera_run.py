@@ -3,7 +3,6 @@
 import math
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
 
 from prometheus_client import Counter, Gauge, Histogram
 
@@ -112,11 +111,10 @@ class CameraRun:
                     self._owners = session.owners
                     for owner in self._owners:
                         owner.cameras.add(self._camera.id)
-                arrived = session.epoch + result.time
                 posted = Posted(encode_result(result), session.id, self._owners[0].replica.address)
                 self._board.post_result(self._camera, posted)
-                self._log.record(finder.update(result, datetime.fromtimestamp(arrived, UTC)))
-                self._count(result.frame - last_frame, arrived)
+                self._log.record(finder.update(result, session.epoch))
+                self._count(result.frame - last_frame, session.epoch + result.time)
                 last_frame = result.frame
                 if session.is_outdated:
                     return

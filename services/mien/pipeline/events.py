@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from mien.core.results import Result
@@ -48,7 +48,9 @@ class EventFinder:
         self._origin = camera, run
         self._tracks: dict[int, _InView] = {}
 
-    def update(self, result: Result, at: datetime) -> Iterator[Event]:
+    def update(self, result: Result, epoch: float) -> Iterator[Event]:
+        """`epoch` is the Unix time from which the frames' times count."""
+        at = datetime.fromtimestamp(epoch + result.time, UTC)
         for track, seen in list(self._tracks.items()):
             if result.time - seen.last_time > ABSENT_SECONDS:
                 yield self._end(track)

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import av
-from PIL import Image
+from PIL import Image, ImageOps
 
 from mien.core.arrays import Floats
 from mien.evaluation.folders import PhotosByPerson, people_in
@@ -66,6 +66,13 @@ def small_photos(data: Path) -> list[Path]:
 
 def save_twelve_megapixels(photo: Path, target: Path) -> None:
     Image.open(photo).resize((3100, 3880)).save(target, quality=92)
+
+
+def save_scaled(photo: Path, megapixels: float, target: Path) -> Path:
+    with Image.open(photo) as image:
+        scale = (1e6 * megapixels / image.width / image.height) ** 0.5
+        ImageOps.scale(image, scale).save(target, quality=92)
+    return target
 
 
 def command(*arguments: object) -> bytes:

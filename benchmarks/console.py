@@ -15,9 +15,8 @@ from random import Random
 
 import av
 import httpx2
-from PIL import Image, ImageOps
 
-from benchmarks.common import data_folder, loop_clip, race, report, sitcom_gallery
+from benchmarks.common import data_folder, loop_clip, race, report, save_scaled, sitcom_gallery
 from mien.console.spreadsheet import csv_of
 from mien.media.playback import playable_copy
 from mien.media.video import VideoFile
@@ -72,9 +71,7 @@ class Bench:
         )
 
     def photo(self, megapixels: float) -> None:
-        with Image.open(self.data / "photos/obama.jpg") as image:
-            scale = (1e6 * megapixels / image.width / image.height) ** 0.5
-            ImageOps.scale(image, scale).save(photo := self.scratch / "a.jpg", quality=92)
+        photo = save_scaled(self.data / "photos/obama.jpg", megapixels, self.scratch / "a.jpg")
         compare(
             f"{megapixels} megapixels, analyse",
             partial(self.mien.analyze_photo, photo),

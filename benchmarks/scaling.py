@@ -4,7 +4,6 @@ No setting was chosen on these inputs: they are the half of LFW that the calibra
 a clip that the video settings did not, and a portrait that no other benchmark uses.
 """
 
-import math
 import shutil
 import statistics
 from collections.abc import Callable, Sequence
@@ -24,6 +23,7 @@ from benchmarks.common import (
     enrol_vectors,
     is_wanted,
     loop_clip,
+    save_scaled,
     scratch_engine,
     seconds,
     unseen_people,
@@ -177,11 +177,7 @@ class Tasks:
         return _copy(photos, folder)
 
     def _portrait_of(self, megapixels: float) -> Path:
-        with Image.open(self._portrait) as image:
-            scale = math.sqrt(megapixels * 1e6 / (image.width * image.height))
-            resized = image.resize((round(image.width * scale), round(image.height * scale)))
-        resized.save(path := self._scratch / "portrait.jpg", quality=92)
-        return path
+        return save_scaled(self._portrait, megapixels, self._scratch / "portrait.jpg")
 
     def _forget_newcomers(self) -> None:
         self._mien.forget(*(each.name for each in self._mien.people() if each.name != KNOWN))
